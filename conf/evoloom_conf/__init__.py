@@ -1,0 +1,1 @@
+"""The primary config and the shipped experiments."""

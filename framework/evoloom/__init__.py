@@ -1,0 +1,8 @@
+"""Evolve controllers and learners from plugins composed by config.
+
+The public names are listed in ``__init__.pyi`` and imported on first use, which keeps the command quick.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,40 @@
+"""Errors that the user can mend. The command prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class EvoloomError(Exception):
+    """A short message that names the cause and the mend."""
+
+
+class Mismatch(EvoloomError):
+    """A plugin cannot work with what the stage before it gives.
+
+    Raise ``Mismatch("discrete observations", str(observations))``. Assembly adds both plugins' names.
+    """
+
+    def __init__(self, needs: str, given: str, needer: str = "it", giver: str = "the stage before") -> None:
+        super().__init__(needs, given, needer, giver)
+
+    def __str__(self) -> str:
+        needs, given, needer, giver = self.args
+        return f"{needer} needs {needs}; {giver} gives {given}"
+
+
+def nearest(word: str, choices: Iterable[str], prefix: str = "") -> str:
+    """A sentence that suggests the closest choice, or lists them all."""
+    known = sorted(choices)
+    close = difflib.get_close_matches(word.lower(), known, n=1)
+    return f"Did you mean {prefix}{close[0]}?" if close else f"Choose from: {', '.join(known) or 'nothing'}."
+
+
+def missing_extra(purpose: str, extra: str) -> EvoloomError:
+    """The error for an optional dependency that is not installed."""
+    return EvoloomError(f'{purpose} needs an extra. In evoloom\'s folder, run: pip install ".[{extra}]"')
+
+
+def one_line(error: BaseException) -> str:
+    """Any exception as a short cause."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, EvoloomError) else f"{type(error).__name__}: {text}"

@@ -1,0 +1,114 @@
+"""The tables that lives run in, and the bindings that fit the kernels to a task and an agent."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from evoloom.errors import EvoloomError, one_line
+from evoloom.evaluation import life as kernels
+from evoloom.evaluation.scaling import Scaler
+from evoloom.lanes import LANES, table
+from evoloom.roles.agent import Controller, Life
+from evoloom.roles.channels import Channels
+from evoloom.roles.environment import CompiledTask, Episodic
+
+
+class Workspace:
+    """Room for ``LANES`` lives of one controller in one task."""
+
+    def __init__(self, task: Episodic, controller: Controller, state_size: int = 0) -> None:
+        self.observations, self.actions = Channels(task.observation_space), Channels(task.action_space)
+        self.scaler = Scaler(self.observations, controller.scaled)
+        channels = self.observations.size
+        choices = int(self.actions.levels[0]) if self.actions.size == 1 else 0
+        rows = {
+            "parameters": controller.layout.size,
+            "memory": controller.memory,
+            "observation": channels,
+            "next_observation": channels,
+            "legal": choices,
+            "next_legal": choices,
+            "noise": controller.draws,
+            "action": self.actions.size,
+        }
+        self.life = Life(*(table(rows.get(field, 1)) for field in Life._fields))
+        self.life.legal[:] = self.life.next_legal[:] = self.life.future[:] = 1.0
+        self.books = kernels.Books(
+            keys=np.zeros((2, LANES), np.uint64),
+            scaling=self.scaler.scaling(np.zeros((3, channels))).copy(),
+            state=table(state_size),
+            ended=table(1),
+            signals=table(len(task.measures)),
+            totals=table(kernels.OWN + len(task.measures) + 2 * channels * self.scaler.adapts),
+            horizon=task.horizon,
+            unscored=task.unscored,
+        )
+        self.bindings = {
+            "BEGIN": controller.begin or kernels.idle,
+            "ACT": controller.act,
+            "LEARN": controller.learn or kernels.idle,
+            "LEARNS": controller.learn is not None,
+            "SCALES": controller.scaled,
+            "ADAPTS": self.scaler.adapts,
+            "RESTARTS": task.restarts,
+            "CONTINUING": task.continuing,
+        }
+
+
+def task_bindings(task: CompiledTask, world: Any) -> dict[str, Any]:
+    """The task's share of the bindings.
+
+    Each function is called once in Python first. Kernels trust the lengths of the tuples, and a mistake
+    found here has a plain traceback.
+    """
+    observations, actions = Channels(task.observation_space), Channels(task.action_space)
+    action, key = tuple(np.clip(0.0, actions.low, actions.high).tolist()), np.uint64(0)
+    state = _numbers(task.reset, _call(task.reset, world, key), None)
+    _numbers(task.observe, _call(task.observe, state, world), observations.size)
+    if task.legal:
+        allowed = _numbers(
+            task.legal, _call(task.legal, state, world), int(actions.levels[0]) * (actions.size == 1)
+        )
+        action = (float(np.argmax(allowed)),)
+    outcome = _call(task.step, state, action, world, key)
+    if not (isinstance(outcome, tuple) and len(outcome) == 3):
+        raise EvoloomError(f"{_place(task.step)}: step must return (state, reward, terminated).")
+    _numbers(task.step, outcome[0], len(state))
+    measure = task.measure or kernels.nothing
+    _numbers(measure, _call(measure, state, action, world), len(task.measures))
+    return {
+        "RESET": task.reset,
+        "OBSERVE": task.observe,
+        "STEP": task.step,
+        "MEASURE": measure,
+        "LEGAL": task.legal or kernels.nothing,
+        "STATE": (0.0,) * len(state),
+        "ACTION": (0.0,) * actions.size,
+    }
+
+
+def _place(function: Any) -> str:
+    code = inspect.unwrap(function).__code__
+    return f"{code.co_filename}, line {code.co_firstlineno}"
+
+
+def _call(function: Any, *args: Any) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return function(*args)
+    except Exception as error:
+        frames = [
+            frame for frame in inspect.trace(0) if frame.filename == inspect.getfile(inspect.unwrap(function))
+        ]
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else _place(function)
+        raise EvoloomError(f"{place}: {one_line(error)}") from error
+
+
+def _numbers(function: Any, values: Any, length: int | None) -> tuple[Any, ...]:
+    if not isinstance(values, tuple) or length not in (None, len(values)) or any(map(np.ndim, values)):
+        wanted = "numbers" if length is None else f"{length} numbers"
+        raise EvoloomError(
+            f"{_place(function)}: {function.__name__} must give a tuple of {wanted}; it gives {values!r}."
+        )
+    return tuple(np.float64(value) for value in values)

@@ -1,0 +1,1 @@
+"""Turning plain Python functions into cached SIMD machine code."""

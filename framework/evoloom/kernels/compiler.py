@@ -1,0 +1,175 @@
+"""Compiling a plain Python function, with all that it calls, into one kernel.
+
+Numba's disk cache misses an edit to a callee or a constant in another file. So a kernel is named by a
+digest of everything that it can reach, and an edited kernel is a different entry in the cache.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import pickle
+import re
+import types
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from evoloom import lanes
+from evoloom.errors import EvoloomError
+from evoloom.kernels import simd, tables
+
+log = logging.getLogger(__name__)
+BUILT_INTO_NUMBA = {"builtins", "cmath", "math", "numba", "numpy", "operator"}
+# Kernels allocate nothing, so reference counting, which would block vectorisation, is off.
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_compiled: dict[str, Any] = {}
+
+
+def kernel(function: Callable[..., Any], **bindings: Any) -> Any:
+    """``function`` as a Numba dispatcher, with ``bindings`` in place of the globals of those names.
+
+    The bindings also hold in the functions of the same module that it calls.
+    """
+    return _Freezer(function.__module__, bindings).function(function, entry=True)[0]
+
+
+class _Freezer:
+    """Replaces each value that a kernel can reach by its compiled form, and gives its digest."""
+
+    def __init__(self, module: str, bindings: dict[str, Any]) -> None:
+        self.module, self.bindings = module, bindings
+        self.seen: dict[Any, tuple[Any, str] | None] = {}
+
+    def value(self, value: Any, names: list[str]) -> tuple[Any, str]:
+        if isinstance(value, lanes.EachLane):
+            body, digest = self.function(value.body)
+            return _loop(body), digest
+        if numba.extending.is_jitted(value):
+            value = value.py_func
+        home = (
+            value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", "") or ""
+        )
+        if isinstance(value, types.ModuleType):
+            if home.partition(".")[0] in BUILT_INTO_NUMBA:
+                return value, home
+            stand_in = types.ModuleType(home)
+            used = {
+                name: self.value(getattr(value, name), [n for n in names if n != name])
+                for name in names
+                if hasattr(value, name)
+            }
+            vars(stand_in).update({name: frozen for name, (frozen, _) in used.items()})
+            return stand_in, _digest([(name, digest) for name, (_, digest) in used.items()])
+        if isinstance(value, types.FunctionType) and home.partition(".")[0] not in BUILT_INTO_NUMBA:
+            return (value, value.__name__) if home == lanes.__name__ else self.function(value)
+        if callable(value):
+            return value, f"{home}.{getattr(value, '__name__', '')}{getattr(value, '_fields', '')}"
+        try:
+            return value, _digest(pickle.dumps(value), getattr(value, "_fields", ""))
+        except (TypeError, AttributeError, pickle.PicklingError):
+            return value, repr(value)  # Numba refuses it, and names the line
+
+    def function(self, function: Any, entry: bool = False) -> tuple[Any, str]:
+        if function not in self.seen:
+            self.seen[function] = None
+            self.seen[function] = self._freeze(function, entry)
+        frozen = self.seen[function]
+        if frozen is None:
+            code = function.__code__
+            raise EvoloomError(
+                f"{code.co_filename}, line {code.co_firstlineno}: a kernel cannot be recursive. Use a loop."
+            )
+        return frozen
+
+    def _freeze(self, function: Any, entry: bool) -> tuple[Any, str]:
+        code = function.__code__
+        names = sorted({name for part in _parts(code) for name in part.co_names})
+        scope = function.__globals__ | (self.bindings if function.__module__ == self.module else {})
+        used = {name: self.value(scope[name], names) for name in names if name in scope}
+        cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
+        digest = _digest(
+            _toolchain(),
+            (entry, code.co_filename, function.__defaults__),
+            [
+                (p.co_code, p.co_names, p.co_varnames, p.co_argcount, p.co_firstlineno, _constants(p))
+                for p in _parts(code)
+            ],
+            [digest for _, digest in (*used.values(), *cells)],
+        )
+        if digest not in _compiled:
+            copy = types.FunctionType(
+                code,
+                {"__name__": function.__module__} | {name: frozen for name, (frozen, _) in used.items()},
+                function.__name__,
+                function.__defaults__,
+                tuple(types.CellType(frozen) for frozen, _ in cells),
+            )
+            copy.__qualname__ = f"{function.__name__}_{digest}"
+            compiled = numba.njit(copy, forceinline=not entry, no_cpython_wrapper=not entry, **OPTIONS)
+            if entry:
+                with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
+                    compiled.enable_caching()
+            _compiled[digest] = compiled
+        return _compiled[digest], digest
+
+
+_loop = functools.cache(simd.simd_loop)
+
+
+def _parts(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _parts(constant)
+
+
+def _constants(code: types.CodeType) -> list[Any]:
+    return [constant for constant in code.co_consts if not isinstance(constant, types.CodeType)]
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
+
+
+@functools.cache
+def _toolchain() -> str:
+    files = (lanes.__file__, simd.__file__, tables.__file__, __file__)
+    return _digest([Path(file).read_bytes() for file in files])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, happening: Any) -> None:
+        if not self.said:
+            log.info("Compiling a kernel. This takes a few seconds, once: it is kept on disk.")
+        self.said = True
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+def ready(dispatcher: Any, *args: Any) -> Any:
+    """Compile a kernel for arguments like ``args``, or load it. The function returned checks no types."""
+    try:
+        with event.install_listener("numba:compile", _Announcer()):
+            return dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
+    except (NumbaError, UnsupportedBytecodeError, ValueError) as error:
+        raise EvoloomError(_blame(error)) from error
+
+
+def _blame(error: Exception) -> str:
+    """Numba's many screens of nested errors as the plugin author's own file, line and cause."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    places = re.findall(r'(?:File "|at )([^"\n]+?\.py|<[^>]+>)(?:", line | \()(\d+)', text)
+    ours = (str(Path(lanes.__file__).parent), str(Path(numba.__file__).parent))
+    theirs = [(file, line) for file, line in places if not str(Path(file).resolve()).startswith(ours)]
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
+    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+    place = "{}, line {}: ".format(*theirs[0]) if theirs else ""
+    return f"{place}this does not compile. {cause} (A kernel takes numbers, tuples and existing arrays.)"

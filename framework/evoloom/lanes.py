@@ -1,0 +1,104 @@
+"""Primitives for code that runs ``LANES`` lives side by side, one in each SIMD lane.
+
+A *table* is a ``(rows, LANES)`` float64 array with a column for each life. ``load`` gives one of its rows
+as a value that takes ``+ - * /``, comparisons, ``& | ~`` and the functions here and in ``evoloom.maths``.
+The NumPy bodies below define each primitive and run when the code is called from Python;
+``evoloom.kernels.simd`` holds the vector instructions that replace them in a kernel.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evoloom.arrays import Floats
+
+LANES = 16
+Real: TypeAlias = Any  # a float, or a row of LANES floats
+Flag: TypeAlias = Any  # a bool, or a row of LANES bools
+ROUNDER = 1.5 * 2.0**52  # adding and subtracting this rounds to a whole number
+
+
+def load(table: Floats, row: int) -> Real:
+    """Row ``row`` of a table."""
+    return table[row].copy()
+
+
+def store(table: Floats, row: int, value: Real) -> None:
+    """Set row ``row`` of a table."""
+    table[row] = value
+
+
+def gather(table: Floats, rows: Real, offset: int) -> Real:
+    """From each lane, the entry at that lane's own row plus ``offset``. Rows are held within the table."""
+    return table[_within(table, rows, offset), np.arange(LANES)]
+
+
+def scatter(table: Floats, rows: Real, offset: int, value: Real) -> None:
+    """The inverse of ``gather``."""
+    table[_within(table, rows, offset), np.arange(LANES)] = value
+
+
+def _within(table: Floats, rows: Real, offset: int) -> Any:
+    return np.clip(np.nan_to_num(rows + offset), 0, len(table) - 1).astype(np.intp)
+
+
+def spread(value: float) -> Real:
+    """One number in every lane. Start a sum over rows with ``spread(0.0)``."""
+    return np.full(LANES, float(value))
+
+
+def any_lane(flag: Flag) -> bool:
+    """Whether ``flag`` holds in some lane."""
+    return bool(np.any(flag))
+
+
+def where(flag: Flag, if_true: Real, if_false: Real) -> Real:
+    """A choice without a branch."""
+    return np.where(flag, if_true, if_false)[()]
+
+
+def fma(a: Real, b: Real, c: Real) -> Real:
+    """``a * b + c``. A kernel rounds once and Python twice, so they may differ in the last bit."""
+    return a * b + c
+
+
+def power_of_two(whole: Real) -> Real:
+    """``2 ** whole`` for a whole number up to 1024, and 0 for -1023."""
+    with np.errstate(over="ignore"):
+        return where(whole < -1022, 0.0, np.exp2(whole))
+
+
+def has_bit(whole: Real, bit: int) -> Flag:
+    """Whether a whole number, in two's complement, has the bit of value ``bit`` set."""
+    return np.floor(whole / bit) % 2 == 1
+
+
+def column(table: Floats, lane: int, like: tuple[float, ...]) -> tuple[float, ...]:
+    """The first ``len(like)`` entries of one lane."""
+    return tuple(table[: len(like), lane])
+
+
+def put_column(table: Floats, lane: int, values: tuple[float, ...]) -> None:
+    """The inverse of ``column``."""
+    table[: len(values), lane] = values
+
+
+class EachLane:
+    """Turns ``body(lane, *args)``, which touches its own lane alone, into a SIMD loop ``loop(*args)``."""
+
+    def __init__(self, body: Callable[..., None]) -> None:
+        functools.update_wrapper(self, body)
+        self.body = body
+
+    def __call__(self, *args: Any) -> None:
+        for lane in range(LANES):
+            self.body(lane, *args)
+
+
+def table(rows: int) -> Floats:
+    """A table of zeros that starts on a cache line. For use outside kernels."""
+    memory = np.zeros((rows + 1) * LANES)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + rows * LANES].reshape(rows, LANES)

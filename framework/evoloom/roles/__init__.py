@@ -1,0 +1,1 @@
+"""What each kind of plugin must provide, and the data that passes between them."""

@@ -1,0 +1,74 @@
+"""The agent role: how parameters act, and learn within a life."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evoloom.arrays import Floats
+from evoloom.roles.channels import Channels
+from evoloom.roles.layout import Layout
+
+
+class Life(NamedTuple):
+    """All that an agent reads and writes. Each field is a table with a column a life: see ``evoloom.lanes``."""
+
+    parameters: Floats
+    """A row for each parameter of the layout: this life's own copy, which learning may change."""
+    memory: Floats
+    """``Controller.memory`` rows for the agent's own use, zero at birth."""
+    observation: Floats
+    """A row for each observation channel."""
+    legal: Floats
+    """For a single discrete action channel, a row for each action: 1 if it may be taken. Otherwise no rows."""
+    noise: Floats
+    """``Controller.draws`` rows of uniform numbers in [0, 1), new at each step."""
+    action: Floats
+    """A row for each action channel, written by ``act``."""
+    reward: Floats
+    """One row: what the action earned."""
+    next_observation: Floats
+    """What the action led to, before any restart."""
+    next_legal: Floats
+    future: Floats
+    """One row: 0 if the action ended the episode in a state that is worth nothing more, else 1."""
+    alive: Floats
+    """One row: 0 once a life is over. Its lane runs on, and must then learn nothing."""
+
+
+Stage = Callable[[Life, Any, float], None]
+"""``stage(life, settings, age)``, where age runs from 0 at the first step to 1 at the last."""
+
+
+@dataclass(kw_only=True)
+class Controller:
+    """What an agent builds for one task. The stages are compiled, and serve both evaluators."""
+
+    layout: Layout
+    act: Stage
+    begin: Stage | None = None
+    """Runs once at birth."""
+    learn: Stage | None = None
+    """Runs after each step."""
+    settings: Any = ()
+    """The constants that the stages read: a tuple or named tuple of numbers and arrays."""
+    memory: int = 0
+    draws: int = 0
+    scaled: bool = False
+    """Whether continuous observations arrive scaled: by their bounds or, lacking those, by running moments."""
+    lamarckian: bool = False
+    """Whether the parameters at the end of a life are encoded back into the genome."""
+    network: Callable[[dict[str, Floats]], list[tuple[Floats, Floats]]] | None = None
+    """For export: from decoded blocks to each layer's ``(units, inputs)`` weights and biases, read as ``mlp`` does."""
+
+
+class Agent(ABC):
+    """Subclass this as a dataclass, and register it under ``evoloom.agents``."""
+
+    @abstractmethod
+    def controller(self, observations: Channels, actions: Channels) -> Controller:
+        """Build the controller for a task's spaces, or raise ``Mismatch``."""
+
+    def variants(self) -> dict[str, "Agent"]:
+        """Agents of the same layout under which a champion is also scored, such as one that cannot learn."""
+        return {}

@@ -1,0 +1,91 @@
+"""A Gymnasium space as a flat list of numbers, which is all that an agent sees of it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from evoloom.arrays import Array
+from evoloom.errors import EvoloomError
+
+UNBOUNDED = 1e30  # some tasks write the largest float32 where they mean infinity
+
+
+class Channels:
+    """One channel for each number in a space.
+
+    ``levels[i]`` is 0 for a continuous channel, which runs from ``low[i]`` to ``high[i]``. A discrete channel
+    holds 0 to ``levels[i] - 1``, whatever the space's own start. All three are ``(size,)`` arrays.
+    """
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self.space = space
+        low, high, levels = (np.concatenate(part) for part in zip(*map(_limits, _leaves(space)), strict=True))
+        self.levels: Array = levels.astype(np.int64)
+        self.start: Array = np.where(levels > 0, low, 0.0)
+        self.low: Array = np.where(low < -UNBOUNDED, -np.inf, low) - self.start
+        self.high: Array = np.where(high > UNBOUNDED, np.inf, high) - self.start
+        self.bounded: Array = np.isfinite(self.low) & np.isfinite(self.high)
+        self.size = len(levels)
+        self.discrete = bool(self.levels.all())
+
+    def __str__(self) -> str:
+        if isinstance(self.space, spaces.Box):
+            return f"Box({', '.join(map(str, self.space.shape))})"
+        return str(self.space) if len(str(self.space)) < 60 else type(self.space).__name__
+
+    def reader(self) -> Callable[[Any], Any] | None:
+        """A function from an observation to its channels, or ``None`` if it is that already."""
+        if not self.start.any() and self.space.shape is not None and len(self.space.shape) < 2:
+            return None
+        return lambda value: (
+            np.concatenate([np.ravel(leaf) for leaf in _values(self.space, value)]) - self.start
+        )
+
+    def writer(self) -> Callable[[Array], Any]:
+        """A function from ``(size,)`` channels to a new action of the space."""
+        space, start = self.space, self.start
+        if isinstance(space, spaces.Discrete):
+            first = int(space.start)
+            return lambda values: int(values[0]) + first
+        if space.shape is None:
+            raise EvoloomError(
+                f"Actions must be Box, Discrete, MultiDiscrete or MultiBinary; these are {self}."
+            )
+        if len(space.shape) == 1 and not start.any():
+            return lambda values: values.astype(space.dtype)
+        return lambda values: (values + start).astype(space.dtype).reshape(space.shape)
+
+
+def _leaves(space: spaces.Space[Any]) -> Iterator[spaces.Space[Any]]:
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        for part in space.values() if isinstance(space, spaces.Dict) else space:
+            yield from _leaves(part)
+    else:
+        yield space
+
+
+def _values(space: spaces.Space[Any], value: Any) -> Iterator[Any]:
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _values(part, value[key])
+    else:
+        yield value
+
+
+def _limits(space: spaces.Space[Any]) -> tuple[Array, Array, Array]:
+    """Low, high and levels."""
+    if isinstance(space, spaces.Box):
+        return space.low.ravel().astype(float), space.high.ravel().astype(float), np.zeros(space.low.size)
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        start, levels = (
+            np.ravel(space.start),
+            np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec),
+        )
+    elif isinstance(space, spaces.MultiBinary):
+        levels = np.full(space.shape, 2).ravel()
+        start = np.zeros(len(levels))
+    else:
+        raise EvoloomError(f"A {type(space).__name__} space has no fixed size. Wrap the task to give a Box.")
+    return start.astype(float), start + levels - 1.0, levels

@@ -1,0 +1,119 @@
+"""An experiment: all that decides the result of one run."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evoloom import registry, settings
+from evoloom.errors import EvoloomError
+from evoloom.roles.agent import Agent
+from evoloom.roles.algorithm import Algorithm
+from evoloom.roles.encoding import Encoding
+from evoloom.roles.environment import Environment
+from evoloom.settings import setting
+
+BASES: dict[str, type] = {
+    "environment": Environment,
+    "agent": Agent,
+    "encoding": Encoding,
+    "algorithm": Algorithm,
+}
+DEFAULT_EVALUATIONS = 10_000
+
+
+@dataclass
+class Stop:
+    """A run ends with the generation that reaches any of these limits."""
+
+    generations: int | None = setting(None, "Generations, counting the first population.", at_least=1)
+    evaluations: int | None = setting(
+        None, "Genomes evaluated. It is 10,000 if no generations or seconds are given either.", at_least=1
+    )
+    fitness: float | None = setting(None, "A fitness that is good enough.")
+    seconds: float | None = setting(
+        None, "Seconds of evolving. The result then depends on the machine.", above=0
+    )
+
+    def __post_init__(self) -> None:
+        if self.generations is None and self.evaluations is None and self.seconds is None:
+            self.evaluations = DEFAULT_EVALUATIONS
+
+
+@dataclass(kw_only=True)
+class Experiment:
+    """Four plugins, a seed and when to stop."""
+
+    environment: Environment
+    agent: Agent | None = None
+    encoding: Encoding
+    algorithm: Algorithm[Any]
+    stop: Stop = field(default_factory=Stop)
+    seed: int = setting(0, "The seed of the first run.", at_least=0, at_most=2**62)
+    episodes: int = setting(1, "Episodes averaged into one fitness.", at_least=1, at_most=100_000)
+    heldout_episodes: int = setting(
+        32, "Episodes, unseen in training, on which the champion is scored.", at_least=1, at_most=100_000
+    )
+    fitness: str | None = setting(None, "The measure to evolve for. The environment has a default.")
+    minimise: bool | None = setting(None, "Whether lower fitness is better. The environment has a default.")
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "Experiment":
+        """Build the installed plugins that a config names. A config that names code is obeyed."""
+        values = {key: value for key, value in config.items() if not (key in BASES and value is None)}
+        for role in registry.ROLES:
+            if role in values:
+                chosen = dict(_section(role, values[role]))
+                values[role] = settings.build(
+                    registry.load(role, str(chosen.pop("name", None))), chosen, f"{role}."
+                )
+            elif role != "agent":
+                raise EvoloomError(f"No {role} is chosen. Add {role}=NAME; `evoloom list` shows the names.")
+        values["stop"] = settings.build(Stop, _section("stop", values.get("stop", {})), "stop.")
+        return settings.build(cls, values, "")
+
+    def checked(self) -> "Experiment":
+        """A copy in which every setting has been converted and checked."""
+        parts = {"stop": settings.checked(self.stop, "stop.")}
+        for role, base in BASES.items():
+            plugin = getattr(self, role)
+            if plugin is None and role == "agent":
+                continue
+            if not (isinstance(plugin, base) and dataclasses.is_dataclass(plugin)):
+                raise EvoloomError(
+                    f"The {role} must be an instance of a dataclass that extends evoloom.{base.__name__}."
+                )
+            parts[role] = settings.checked(plugin, f"{role}.")
+        return settings.checked(dataclasses.replace(self, **parts), "")  # type: ignore[arg-type]
+
+    def name(self, role: str) -> str:
+        """The name of the plugin in a role."""
+        return registry.name_of(role, getattr(self, role))
+
+    def config(self) -> dict[str, Any]:
+        """The inverse of ``from_config``, as plain JSON values."""
+        config: dict[str, Any] = _plain(self)
+        for role in registry.ROLES:
+            if config[role] is not None:
+                config[role] = {"name": self.name(role), **config[role]}
+        return config
+
+
+def _section(key: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise EvoloomError(f"{key} must hold keys, as in {key}.KEY=VALUE; it is {value!r}.")
+    return value
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = settings.values_of(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    return f"{value.__module__}:{value.__qualname__}" if hasattr(value, "__qualname__") else repr(value)

@@ -1,0 +1,105 @@
+"""Dataclass fields as config schema: declaring, converting and checking settings."""
+
+import dataclasses
+import functools
+import math
+import operator
+from collections.abc import Mapping
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+
+from evoloom.errors import EvoloomError, nearest
+
+T = TypeVar("T")
+LIMITS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le}
+
+
+def setting(
+    default: T,
+    doc: str,
+    *,
+    at_least: float | None = None,
+    above: float | None = None,
+    at_most: float | None = None,
+    names_code: bool = False,
+) -> T:
+    """A dataclass field with its line in the reference and its allowed range.
+
+    ``names_code`` marks a value that may be ``module:name``. Such a value makes Python import the module,
+    so it is taken from the command line or the Python API, and not from a file.
+    """
+    metadata = {
+        "doc": doc,
+        "at_least": at_least,
+        "above": above,
+        "at_most": at_most,
+        "names_code": names_code,
+    }
+    if isinstance(default, list | dict):
+        return dataclasses.field(default_factory=default.copy, metadata=metadata)  # type: ignore[return-value]
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def defaults(schema: type[Any]) -> dict[str, Any]:
+    """Each field's default. A field without one gets Hydra's mark for a required value."""
+    found = {}
+    for field in dataclasses.fields(schema):
+        if field.default_factory is not dataclasses.MISSING:
+            found[field.name] = field.default_factory()
+        else:
+            found[field.name] = "???" if field.default is dataclasses.MISSING else field.default
+    return found
+
+
+def refuse_unknown(keys: Any, known: Any, prefix: str) -> None:
+    """Refuse the first of ``keys`` that is not ``known``, with the nearest that is."""
+    for key in keys:
+        if key not in known:
+            raise EvoloomError(f"There is no key {prefix}{key}. {nearest(str(key), known, prefix)}")
+
+
+def build(schema: type[T], values: Mapping[str, Any], prefix: str) -> T:
+    """An instance of the dataclass ``schema`` from config values, converted and checked."""
+    fields = {field.name: field for field in dataclasses.fields(schema)}  # type: ignore[arg-type]
+    refuse_unknown(values, fields, prefix)
+    hints = _hints(schema)  # type: ignore[arg-type]
+    return schema(**{key: _convert(value, hints[key], fields[key], prefix) for key, value in values.items()})
+
+
+def checked(instance: T, prefix: str) -> T:
+    """A copy of an object made in Python, held to the same rules as one made from config."""
+    return build(type(instance), values_of(instance), prefix)
+
+
+def values_of(instance: Any) -> dict[str, Any]:
+    """The fields of a dataclass instance, not copied."""
+    return {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
+
+
+@functools.cache
+def _hints(schema: type[Any]) -> dict[str, Any]:
+    return get_type_hints(schema)
+
+
+def _convert(value: Any, hint: Any, field: dataclasses.Field[Any], prefix: str) -> Any:
+    key = prefix + field.name
+    if callable(value) or dataclasses.is_dataclass(value):
+        return value
+    if hasattr(value, "tolist"):  # NumPy scalars and arrays, as loops in users' scripts produce them
+        value = value.tolist()
+    if hint is bool and isinstance(value, str):
+        value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+    try:
+        value = msgspec.convert(value, hint, strict=False)
+    except msgspec.ValidationError as error:
+        raise EvoloomError(
+            f"{key}={value!r} is not valid: {error}. {field.metadata.get('doc', '')}"
+        ) from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise EvoloomError(f"{key} must be a finite number; it is {value}.")
+    for name, holds in LIMITS.items():
+        limit = field.metadata.get(name)
+        if limit is not None and isinstance(value, int | float) and not holds(value, limit):
+            raise EvoloomError(f"{key} must be {name.replace('_', ' ')} {limit:,}; it is {value:,}.")
+    return value

@@ -1,0 +1,150 @@
+"""A multilayer perceptron with tanh units.
+
+A discrete observation enters one-hot. A bounded action is a tanh unit stretched over its bounds, an unbounded
+one is linear, and a discrete one is the legal choice with the largest output.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, setting
+from evoloom.lanes import any_lane, fma, gather, load, spread, store, where
+from evoloom.maths import clip, tanh
+from evoloom_plugins.agents import folding
+
+MAX_UNITS = 10**12  # far past any memory, yet within a 64-bit index
+
+
+class Network(NamedTuple):
+    """Memory holds each layer's outputs in turn, from row 0, and then the rows of ``folding``."""
+
+    sizes: Array  # the one-hot inputs, then the units of each layer
+    input_levels: Array
+    action_levels: Array
+    action_ranges: Floats  # a row a channel: low, high
+    one_hot: bool
+    outputs: int  # the row of the first output
+    folded: int  # the first row for folding, or 0 if this network is never folded
+
+
+def _dense(life: Life, network: Network) -> None:
+    parameters, memory, sizes = life.parameters, life.memory, network.sizes
+    source, read, write, weight = life.observation, 0, 0, 0
+    for layer in range(1, len(sizes)):
+        inputs, units = sizes[layer - 1], sizes[layer]
+        biases = weight + units * inputs
+        for unit in range(units):
+            total = load(parameters, biases + unit)
+            if layer == 1 and network.one_hot:
+                for channel in range(len(source)):
+                    if network.input_levels[channel]:
+                        total += gather(parameters, load(source, channel), weight)
+                    else:
+                        total = fma(load(parameters, weight), load(source, channel), total)
+                    weight += max(network.input_levels[channel], 1)
+            else:
+                for row in range(inputs):
+                    total = fma(load(parameters, weight + row), load(source, read + row), total)
+                weight += inputs
+            store(memory, write + unit, total)
+        if layer < len(sizes) - 1:  # a pass of its own lets the processor overlap many units
+            for row in range(write, write + units):
+                store(memory, row, tanh(load(memory, row)))
+        source, read, write, weight = memory, write, write + units, biases + units
+
+
+def _choose(life: Life, network: Network) -> None:
+    row = network.outputs
+    for channel in range(len(life.action)):
+        levels = network.action_levels[channel]
+        low, high = network.action_ranges[channel, 0], network.action_ranges[channel, 1]
+        if levels:
+            action, best = spread(0.0), spread(-math.inf)
+            for level in range(levels):
+                better = load(life.memory, row + level) > best
+                if len(life.legal):
+                    better &= load(life.legal, level) > 0.0
+                action, best = (
+                    where(better, level, action),
+                    where(better, load(life.memory, row + level), best),
+                )
+        elif high - low < math.inf:
+            action = clip(fma(tanh(load(life.memory, row)), (high - low) / 2, (high + low) / 2), low, high)
+        else:
+            action = clip(load(life.memory, row), low, high)
+        store(life.action, channel, action)
+        row += max(levels, 1)
+
+
+def begin(life: Life, network: Network, age: float) -> None:
+    if network.folded:
+        folding.fold(life, network.sizes, network.folded)
+
+
+def act(life: Life, network: Network, age: float) -> None:
+    folded = load(life.memory, network.folded) > 0.0 if network.folded else spread(0.0) > 0.0
+    if any_lane(~folded):
+        _dense(life, network)
+    if any_lane(folded):
+        folding.forward(life, network.sizes, network.folded, network.outputs)
+    _choose(life, network)
+
+
+@dataclass
+class MLP(Agent):
+    """A multilayer perceptron with tanh units."""
+
+    hidden: int | list[int] = setting(
+        16, "Units in each hidden layer, or a list with each layer's own; 0 for none.", at_least=0
+    )
+    layers: int = setting(1, "Hidden layers, when `hidden` is one number.", at_least=0, at_most=1000)
+    scaling: bool = setting(
+        True, "Whether inputs are scaled: by their bounds or, lacking those, by running mean and deviation."
+    )
+    weight_range: float = setting(
+        1.0, "Discrete weights span plus and minus this, and real ones start within it.", above=0
+    )
+
+    def controller(self, observations: Channels, actions: Channels) -> Controller:
+        widths = (
+            self.hidden if isinstance(self.hidden, list) else [self.hidden] * self.layers * (self.hidden > 0)
+        )
+        if min(widths, default=1) < 1 or max(widths, default=1) > MAX_UNITS:
+            raise EvoloomError(
+                f"Each layer of agent.hidden must have from 1 to {MAX_UNITS:,} units; it is {self.hidden}."
+            )
+        sizes = [
+            int(np.maximum(observations.levels, 1).sum()),
+            *widths,
+            int(np.maximum(actions.levels, 1).sum()),
+        ]
+        blocks = [
+            Block(f"{name}{layer}", shape, -self.weight_range, self.weight_range)
+            for layer, (inputs, units) in enumerate(itertools.pairwise(sizes), 1)
+            for name, shape in (("w", (units, inputs)), ("b", (units,)))
+        ]
+        units, folding_rows = sum(sizes[1:]), folding.rows(sizes, observations, self.scaling)
+        network = Network(
+            sizes=np.array(sizes, np.int64),
+            input_levels=observations.levels,
+            action_levels=actions.levels,
+            action_ranges=np.column_stack([actions.low, actions.high]),
+            one_hot=bool(observations.levels.any()),
+            outputs=sum(widths),
+            folded=units if folding_rows else 0,
+        )
+        return Controller(
+            layout=Layout(blocks),
+            begin=begin,
+            act=act,
+            settings=network,
+            memory=units + folding_rows,
+            scaled=self.scaling,
+            network=lambda named: [
+                (named[f"w{layer}"], named[f"b{layer}"]) for layer in range(1, len(sizes))
+            ],
+        )

@@ -1,0 +1,25 @@
+"""Three values a parameter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoloom import Array, Encoding, Floats, Layout
+
+
+@dataclass
+class Ternary(Encoding):
+    """Genes of -1, 0 or +1, which decode to the ends and the middle of their range."""
+
+    def alleles(self) -> Array:
+        return np.array([-1, 0, 1], np.int8)
+
+    def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
+        """Either of the two other values."""
+        return (genes + rng.integers(2, 4, len(genes), np.int8)) % 3 - 1
+
+    def decode(self, genomes: Array, layout: Layout) -> Floats:
+        return layout.from_unit(genomes.astype(float))
+
+    def encode(self, parameters: Floats, layout: Layout) -> Array:
+        return np.rint(layout.to_unit(parameters)).clip(-1, 1).astype(np.int8)
