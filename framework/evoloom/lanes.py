@@ -31,17 +31,18 @@ def store(table: Floats, row: int, value: Real) -> None:
 
 
 def gather(table: Floats, rows: Real, offset: int) -> Real:
-    """From each lane, the entry at that lane's own row plus ``offset``. Rows are held within the table."""
-    return table[_within(table, rows, offset), np.arange(LANES)]
+    """From each lane, the entry at that lane's own row plus ``offset``. A kernel checks no bounds."""
+    return table[rows.astype(np.intp) + offset, np.arange(LANES)]
 
 
 def scatter(table: Floats, rows: Real, offset: int, value: Real) -> None:
     """The inverse of ``gather``."""
-    table[_within(table, rows, offset), np.arange(LANES)] = value
+    table[rows.astype(np.intp) + offset, np.arange(LANES)] = value
 
 
-def _within(table: Floats, rows: Real, offset: int) -> Any:
-    return np.clip(np.nan_to_num(rows + offset), 0, len(table) - 1).astype(np.intp)
+def head(table: Floats, rows: int) -> Floats:
+    """The first rows of a table. When ``rows`` is a constant, loops over them are unrolled."""
+    return table[:rows]
 
 
 def spread(value: float) -> Real:

@@ -2,7 +2,7 @@
 
 ``math.sin`` and ``math.exp`` work in a kernel too, but they run one lane at a time and their last bit
 depends on the C library. Every function here but ``uniform`` takes floats or rows of lanes.
-The polynomials are Chebyshev fits, accurate to a few units in the last place.
+The coefficients are fitted at Chebyshev nodes, and the results are accurate to a few units in the last place.
 """
 
 import math
@@ -16,7 +16,7 @@ Key: TypeAlias = Any  # an unsigned 64-bit integer that names a random stream
 
 # Each constant is split so that a whole multiple of its first part is exact.
 LN2 = (0.6931471796706319, 8.893134238886677e-10)
-HALF_PI = (1.5707963267341256, 6.077100454804363e-11, 5.170182981794105e-19)
+HALF_PI = (1.5707963267341256, 6.077100506506192e-11)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -45,51 +45,40 @@ def wrap(angle: Real) -> Real:
     return fma(rint(angle * (0.5 / math.pi)), -2.0 * math.pi, angle)
 
 
-def _exp_parts(x: Real) -> tuple[Real, Real]:
-    """``(s, p)`` such that ``exp(x) = s * (1 + p)``, where ``s`` is a power of two."""
-    k = fma(x, 1.4426950408889634, ROUNDER) - ROUNDER
-    r = fma(k, -LN2[1], fma(k, -LN2[0], x))
-    r2 = r * r
-    high = fma(2.5100375832561234e-08, r, 2.7620075879983367e-07)
-    high = fma(high, r2, fma(2.7557268480310024e-06, r, 2.4801521322368692e-05))
-    high = fma(high, r2, fma(0.00019841269863040545, r, 0.0013888888917196719))
-    low = fma(0.008333333333330065, r, 0.041666666666624164)
-    low = fma(low, r2, fma(0.16666666666666669, r, 0.5000000000000001))
-    return power_of_two(k), fma(fma(high, r2 * r2, low), r2, r)
-
-
 def exp(x: Real) -> Real:
     """The exponential. It is 0 below -708 and stops growing at 709, so it is always finite."""
-    scale, rest = _exp_parts(minimum(where(x < -708.0, -709.1, x), 709.0))
-    return fma(scale, rest, scale)
+    x = minimum(where(x < -708.0, -709.1, x), 709.0)
+    k = fma(x, 1.4426950408889634, ROUNDER) - ROUNDER
+    r = fma(k, -LN2[1], fma(k, -LN2[0], x))
+    rest = fma(fma(2.5100375832561234e-08, r, 2.7620075879983367e-07), r, 2.7557268480310024e-06)
+    rest = fma(fma(fma(rest, r, 2.4801521322368692e-05), r, 0.00019841269863040545), r, 0.0013888888917196719)
+    rest = fma(fma(fma(rest, r, 0.008333333333330065), r, 0.041666666666624164), r, 0.16666666666666669)
+    return power_of_two(k) * fma(fma(fma(rest, r, 0.5000000000000001), r, 1.0), r, 1.0)
 
 
 def tanh(x: Real) -> Real:
-    """The hyperbolic tangent."""
-    scale, rest = _exp_parts(clip(x + x, -40.0, 40.0))
-    grown = fma(scale, rest, scale - 1.0)
-    return grown / (grown + 2.0)
+    """The hyperbolic tangent, from the addition formula for ``x = k ln(2) / 2 + r``."""
+    x = clip(x, -20.0, 20.0)
+    k = fma(x, 2.8853900817779268, ROUNDER) - ROUNDER
+    r = fma(k, -0.34657359027997264, x)
+    z = r * r
+    top = r * fma(fma(0.0010574791743406182, z, 0.1111002758833356), z, 1.0)  # tanh(r) = top / bottom
+    bottom = fma(fma(0.01586868224785452, z, 0.444433609216666), z, 1.0)
+    scale = power_of_two(k)
+    less, more = scale - 1.0, scale + 1.0
+    return fma(more, top, less * bottom) / fma(less, top, more * bottom)
 
 
 def sincos(x: Real) -> tuple[Real, Real]:
     """The sine and the cosine, for ``|x|`` up to a million."""
     k = fma(x, 2.0 / math.pi, ROUNDER) - ROUNDER
-    r = fma(k, -HALF_PI[2], fma(k, -HALF_PI[1], fma(k, -HALF_PI[0], x)))
+    r = fma(k, -HALF_PI[1], fma(k, -HALF_PI[0], x))
     z = r * r
-    z2 = z * z
-    odd = fma(
-        fma(1.5918129294866608e-10, z, -2.5051131845003624e-08),
-        z2,
-        fma(2.755731610255244e-06, z, -0.00019841269836758574),
-    )
-    odd = fma(odd, z2, fma(0.008333333333330948, z, -0.16666666666666666))
-    even = fma(
-        fma(-1.1382632425521717e-11, z, 2.08761462684032e-09),
-        z2,
-        fma(-2.7557317271729793e-07, z, 2.480158729876569e-05),
-    )
-    even = fma(even, z2, fma(-0.0013888888888887398, z, 0.041666666666666664))
-    sine, cosine = fma(odd, r * z, r), fma(even, z2, fma(z, -0.5, 1.0))
+    odd = fma(fma(1.5918129294866608e-10, z, -2.5051131845003624e-08), z, 2.755731610255244e-06)
+    odd = fma(fma(fma(odd, z, -0.00019841269836758574), z, 0.008333333333330948), z, -0.16666666666666666)
+    even = fma(fma(-1.1382632425521717e-11, z, 2.08761462684032e-09), z, -2.7557317271729793e-07)
+    even = fma(fma(fma(even, z, 2.480158729876569e-05), z, -0.0013888888888887398), z, 0.041666666666666664)
+    sine, cosine = fma(odd, r * z, r), fma(fma(even, z, -0.5), z, 1.0)
     quarter, half = has_bit(k, 1), has_bit(k, 2)
     sine, cosine = where(quarter, cosine, sine), where(quarter, -sine, cosine)
     return where(half, -sine, sine), where(half, -cosine, cosine)

@@ -2,10 +2,11 @@
 
 import dataclasses
 import functools
+import json
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -52,6 +53,28 @@ def defaults(schema: type[Any]) -> dict[str, Any]:
     return found
 
 
+def describe(schema: type[Any]) -> list[tuple[str, str, str]]:
+    """Each setting's key, its default as one would type it, and its description with its limits."""
+    rows = []
+    for field, default in zip(dataclasses.fields(schema), defaults(schema).values(), strict=True):
+        limits = [
+            f"{name.replace('_', ' ')} {field.metadata[name]:,}"
+            for name in LIMITS
+            if field.metadata.get(name) is not None
+        ]
+        hint = _hints(schema)[field.name]  # type: ignore[arg-type]
+        limits += [" or ".join(map(str, get_args(hint)))] if get_origin(hint) is Literal else []
+        doc = field.metadata.get("doc", "") + (f" ({', '.join(limits)})" if limits else "")
+        rows.append(
+            (
+                field.name,
+                default if isinstance(default, str) else json.dumps(default, default=str),
+                doc.strip(),
+            )
+        )
+    return rows
+
+
 def refuse_unknown(keys: Any, known: Any, prefix: str) -> None:
     """Refuse the first of ``keys`` that is not ``known``, with the nearest that is."""
     for key in keys:
@@ -90,6 +113,11 @@ def _convert(value: Any, hint: Any, field: dataclasses.Field[Any], prefix: str) 
         value = value.tolist()
     if hint is bool and isinstance(value, str):
         value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+    if get_origin(hint) is Literal and value not in get_args(hint):
+        choices = {str(choice).lower(): choice for choice in get_args(hint)}
+        if str(value).lower() not in choices:
+            raise EvoloomError(f"{key} cannot be {value}. {nearest(str(value), choices)}")
+        value = choices[str(value).lower()]
     try:
         value = msgspec.convert(value, hint, strict=False)
     except msgspec.ValidationError as error:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoloom.arrays import Array, Floats
-from evoloom.lanes import LANES, EachLane, any_lane, column, load, put_column, store, where
+from evoloom.lanes import LANES, EachLane, any_lane, column, head, load, put_column, store, where
 from evoloom.maths import Key, clip, split, uniform
 from evoloom.roles.agent import Life
 
@@ -23,7 +23,8 @@ MEASURE: Any = None
 LEGAL: Any = None
 STATE: tuple[float, ...] = ()  # zeros, as many as a state has
 ACTION: tuple[float, ...] = ()
-LEARNS = SCALES = ADAPTS = RESTARTS = CONTINUING = False
+ROWS: tuple[int, ...] = ()  # of observation, legal, noise, action and signals
+LEARNS = DISCRETE = SCALES = ADAPTS = RESTARTS = CONTINUING = False
 
 RETURN, STEPS, OWN = 0, 1, 2  # rows of Books.totals; the task's own measures are followed by the moments
 
@@ -33,6 +34,7 @@ class Books(NamedTuple):
 
     keys: Array  # (2, LANES) uint64: each lane's stream for the world, and for the agent
     scaling: Floats  # (3, channels)
+    levels: Array  # (channels,)
     state: Floats
     ended: Floats  # one row: 1 where the last step ended an episode
     signals: Floats  # the last step's value of each of the task's own measures
@@ -78,10 +80,20 @@ def board(life: Life, books: Books, settings: Any, parameters: Floats, lives: Ar
     BEGIN(life, settings, 0.0)
 
 
-def _scale(observation: Floats, scaling: Floats) -> None:
+def _sense(observation: Floats, life: Life, books: Books) -> None:
+    """Turn raw observations into what the agent is promised."""
     for row in range(len(observation)):
-        scaled = (load(observation, row) - scaling[0, row]) * scaling[1, row]
-        store(observation, row, clip(scaled, -scaling[2, row], scaling[2, row]))
+        seen = load(observation, row)
+        if DISCRETE and books.levels[row]:
+            # Agents index tables with it, so a value outside the space must spoil the score and not the memory.
+            inside = (seen >= 0.0) & (seen <= books.levels[row] - 1)
+            if any_lane(~inside):
+                store(observation, row, where(inside, seen, 0.0))
+                spoiled = ~inside & (load(life.alive, 0) > 0.0)
+                store(books.totals, RETURN, where(spoiled, np.nan, load(books.totals, RETURN)))
+        elif SCALES:
+            scaled = (seen - books.scaling[0, row]) * books.scaling[1, row]
+            store(observation, row, clip(scaled, -books.scaling[2, row], books.scaling[2, row]))
 
 
 @EachLane
@@ -103,8 +115,7 @@ def _decide(life: Life, books: Books, settings: Any, step: int) -> None:
             store(
                 books.totals, sums + channels + row, load(books.totals, sums + channels + row) + seen * seen
             )
-    if SCALES:
-        _scale(life.observation, books.scaling)
+    _sense(life.observation, life, books)
     for row in range(len(life.noise)):
         _draw(life, books, row, step)
     ACT(life, settings, _age(books, step))
@@ -121,8 +132,7 @@ def _digest(life: Life, books: Books, settings: Any, step: int) -> None:
             signal = where(alive > 0.0, load(books.signals, row), 0.0)
             store(books.totals, OWN + row, load(books.totals, OWN + row) + signal)
     if LEARNS:
-        if SCALES:
-            _scale(life.next_observation, books.scaling)
+        _sense(life.next_observation, life, books)
         LEARN(life, settings, _age(books, step))
     if not RESTARTS:
         store(life.alive, 0, where(load(books.ended, 0) > 0.0, 0.0, alive))
@@ -184,6 +194,34 @@ def collect(life: Life, books: Books, start: int, totals: Floats, learned: Float
             learned[start + lane, row] = life.parameters[row, lane]
 
 
+def _sized(life: Life, books: Books) -> tuple[Life, Books]:
+    """The same tables, with the sizes that the task fixes known to the compiler."""
+    channels, choices, draws, actions, signals = ROWS
+    return Life(
+        life.parameters,
+        life.memory,
+        head(life.observation, channels),
+        head(life.legal, choices),
+        head(life.noise, draws),
+        head(life.action, actions),
+        head(life.reward, 1),
+        head(life.next_observation, channels),
+        head(life.next_legal, choices),
+        life.future,
+        life.alive,
+    ), Books(
+        books.keys,
+        books.scaling,
+        books.levels,
+        books.state,
+        books.ended,
+        head(books.signals, signals),
+        books.totals,
+        books.horizon,
+        books.unscored,
+    )
+
+
 def live(
     life: Life,
     books: Books,
@@ -195,6 +233,7 @@ def live(
     learned: Floats,
 ) -> None:
     """Run every life, ``LANES`` at a time, with time outside and lanes innermost."""
+    life, books = _sized(life, books)
     for start in range(0, len(lives), LANES):
         board(life, books, settings, parameters, lives, start)
         _reset(life, books, world, 0)

@@ -37,6 +37,7 @@ class Workspace:
         self.books = kernels.Books(
             keys=np.zeros((2, LANES), np.uint64),
             scaling=self.scaler.scaling(np.zeros((3, channels))).copy(),
+            levels=self.observations.levels,
             state=table(state_size),
             ended=table(1),
             signals=table(len(task.measures)),
@@ -49,6 +50,8 @@ class Workspace:
             "ACT": controller.act,
             "LEARN": controller.learn or kernels.idle,
             "LEARNS": controller.learn is not None,
+            "ROWS": (channels, choices, controller.draws, self.actions.size, len(task.measures)),
+            "DISCRETE": bool(self.observations.levels.any()),
             "SCALES": controller.scaled,
             "ADAPTS": self.scaler.adapts,
             "RESTARTS": task.restarts,

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from evoloom import lanes
-from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row, splat
+from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row
 from evoloom.lanes import LANES
 
 TABLE = types.Array(types.float64, 2, "C")
@@ -37,17 +37,18 @@ def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _scattered(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """Each lane's address. A wrong row number from a plugin must not reach memory outside the table."""
+    """Each lane's address. Calls that differ only in their offset share the conversion to integers."""
     table, offset = _open(context, builder, signature, args, 2)
-    last = builder.sub(builder.extract_value(table.shape, 0), WORD(1))
-    rows = builder.fadd(args[1], splat(builder, builder.sitofp(offset, DOUBLE)))
-    for sign, limit in ((">", DOUBLE(0)), ("<", builder.sitofp(last, DOUBLE))):
-        bound = splat(builder, limit)
-        rows = builder.select(builder.fcmp_ordered(sign, rows, bound), rows, bound)
-    places = builder.fadd(builder.fmul(rows, VECTOR([LANES] * LANES)), VECTOR(list(range(LANES))))
-    whole = builder.fptosi(places, ir.VectorType(INDEX, LANES))
-    indices = [builder.zext(builder.extract_element(whole, INDEX(lane)), WORD) for lane in range(LANES)]
-    return [builder.gep(table.data, [index]) for index in indices]
+    start = builder.gep(table.data, [builder.mul(offset, WORD(LANES))])
+    places = builder.fadd(builder.fmul(args[1], VECTOR([LANES] * LANES)), VECTOR(list(range(LANES))))
+    whole = builder.fptosi(places, ir.VectorType(WORD, LANES))
+    return [builder.gep(start, [builder.extract_element(whole, INDEX(lane))]) for lane in range(LANES)]
+
+
+def _head(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    table, rows = _open(context, builder, signature, args)
+    table.shape = cgutils.pack_array(builder, [rows, WORD(LANES)])
+    return table._getvalue()
 
 
 def _column(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -96,6 +97,7 @@ def _is_numbers(values: Any) -> bool:
     )
 
 
+_primitive(lanes.head, lambda table, rows: TABLE if _is_index(table, rows) else None)(_head)
 _primitive(lanes.load, lambda table, row: REALS if _is_index(table, row) else None)(_load)
 _primitive(lanes.store, lambda table, row, value: types.none if _is_index(table, row) else None)(_store)
 _primitive(

@@ -53,18 +53,12 @@ def close_run(assembly: Assembly, context: Context, progress: Progress) -> Run:
         variants={name: heldout(variant, champion, seed) for name, variant in assembly.variants.items()},
         versions=_versions(tuple((role, config[role]["name"]) for role in registry.ROLES if config[role])),
         config=config,
-        history=columns(progress),
+        history=progress.history(),
         champion=champion,
         blocks=assembly.layout.split(experiment.encoding.decode(champion.genome[None], assembly.layout)[0]),
         archive=experiment.algorithm.archive(progress.state, context),
         assembled=assembly,
     )
-
-
-def columns(progress: Progress) -> dict[str, np.ndarray]:
-    """The history as one array for each column."""
-    rows = list(progress.logbook)[: progress.generations]
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 @functools.cache

@@ -56,6 +56,7 @@ class Experiment:
     )
     fitness: str | None = setting(None, "The measure to evolve for. The environment has a default.")
     minimise: bool | None = setting(None, "Whether lower fitness is better. The environment has a default.")
+    study: str | None = setting(None, "The study plugin that adds a paper's material to the report.")
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Experiment":

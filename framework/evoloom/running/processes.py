@@ -39,3 +39,24 @@ def _adopt(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal asked this process to stop. Its argument is the signal's number."""
+
+
+@contextlib.contextmanager
+def interrupt_on(*numbers: signal.Signals) -> Iterator[None]:
+    """Raise ``Interrupted`` on the first of these signals, and ignore later ones so that a checkpoint gets written."""
+
+    def interrupt(number: int, frame: object) -> None:
+        for other in numbers:
+            signal.signal(other, signal.SIG_IGN)
+        raise Interrupted(number)
+
+    before = [signal.signal(number, interrupt) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

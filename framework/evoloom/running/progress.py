@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evoloom.arrays import Array, Floats
 from evoloom.running.experiment import Stop
 
@@ -38,6 +40,11 @@ class Progress(NamedTuple):
     def row(self) -> dict[str, float]:
         """The latest row of the history."""
         return dict(self.logbook[self.generations - 1])
+
+    def history(self) -> dict[str, Array]:
+        """The history so far, as one array for each column."""
+        rows = list(self.logbook)[: self.generations]
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
     def fraction(self, stop: Stop) -> float:
         """How far the run is toward the nearest of its limits, from 0 to 1."""

@@ -75,7 +75,7 @@ def evolve(assembly: Assembly, progress: Progress, score: Score, callbacks: Sequ
             callback.on_finish(progress, result)
     except BaseException:
         for callback in callbacks:
-            with contextlib.suppress(OSError):  # a full disk must not hide why the run ended
+            with contextlib.suppress(EvoloomError):  # a full disk must not hide why the run ended
                 callback.on_interrupt(progress)
         raise
     return result

@@ -37,6 +37,11 @@ class Table(NamedTuple):
     size: int
 
 
+def _actions(life: Life, table: Table) -> int:
+    """The compiler knows the length of the mask, and unrolls loops over it."""
+    return len(life.legal) if len(life.legal) else table.actions
+
+
 def _first_row(observation: Floats, table: Table) -> Real:
     state = load(observation, 0)
     for channel in range(1, len(observation)):
@@ -58,17 +63,17 @@ def _value(life: Life, first: Real, action: int, legal: Floats) -> Real:
 def act(life: Life, table: Table, age: float) -> None:
     memory, first = life.memory, _first_row(life.observation, table)
     best = spread(-math.inf)
-    for action in range(table.actions):
+    for action in range(_actions(life, table)):
         value = _value(life, first, action, life.legal)
         store(memory, SCRATCH + action, value)
         best = maximum(best, value)
     alpha, total = _scheduled(life, table.size + ALPHA, age), spread(0.0)
-    for action in range(table.actions):
+    for action in range(_actions(life, table)):
         value = load(memory, SCRATCH + action)
         total += where(value > -math.inf, exp(alpha * (value - best)), 0.0)
         store(memory, SCRATCH + action, total)
     threshold, chosen = load(life.noise, 0) * total, spread(0.0)
-    for action in range(table.actions - 1):
+    for action in range(_actions(life, table) - 1):
         chosen += where(load(memory, SCRATCH + action) <= threshold, 1.0, 0.0)
     store(memory, CHOSEN, first + chosen)
     for channel in range(len(life.action) - 1, 0, -1):
@@ -81,7 +86,7 @@ def act(life: Life, table: Table, age: float) -> None:
 
 def learn(life: Life, table: Table, age: float) -> None:
     first, best = _first_row(life.next_observation, table), spread(-math.inf)
-    for action in range(table.actions):
+    for action in range(_actions(life, table)):
         best = maximum(best, _value(life, first, action, life.next_legal))
     ahead = where((load(life.future, 0) > 0.0) & (best > -math.inf), best, 0.0)
     target = fma(load(life.parameters, table.size + GAMMA), ahead, load(life.reward, 0))

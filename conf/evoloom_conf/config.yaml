@@ -1,0 +1,36 @@
+# The primary config. Each key's default is in its dataclass; `settings` brings those of the top level.
+defaults:
+  - settings
+  - environment: acrobot
+  - agent: mlp
+  - encoding: sign
+  - algorithm: elitist_ga
+  - _self_
+  - experiment: null
+  - _tuning_: ${experiment}/${environment}/${agent}/${encoding}/${algorithm} # its settings for those plugins
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+hydra:
+  # Only another launcher or sweeper writes here.
+  sweep:
+    dir: ${out}/.hydra
+  output_subdir: null
+  help:
+    template: |
+      usage: evoloom run [FILE.yaml] [-m] [key=value ...]
+
+        evoloom run experiment=acrobot_ga agent.hidden=32 runs=5
+        evoloom run environment=gymnasium environment.id=CartPole-v1 encoding=real
+        evoloom run -m algorithm=es,elitist_ga out=my_sweep
+
+      The same command with the same `out` goes on where it stopped.
+      `evoloom list NAME` explains a plugin's keys. --cfg job shows the config and runs nothing.
+
+      == Choose with group=name ==
+
+      $APP_CONFIG_GROUPS
+      == Override with key=value ==
+
+      $CONFIG
+      --hydra-help lists Hydra's own flags.

@@ -1,0 +1,140 @@
+"""``evoloom run``: a Hydra app whose default launcher is evoloom's own."""
+
+import argparse
+import os
+import re
+import shlex
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from omegaconf import DictConfig
+from rich.console import Console
+
+from evoloom.cli import terminal
+from evoloom.config.composer import PRIMARY, Composer, get_args_parser
+from evoloom.config.documents import literal
+from evoloom.errors import EvoloomError
+from evoloom.launching import delegation
+from evoloom.launching.job import locked
+from evoloom.launching.launcher import LOCK_PATIENCE, carry_out
+from evoloom.launching.plan import Plan
+from evoloom.running.processes import Interrupted, interrupt_on
+from evoloom.running.result import Summary
+from evoloom.storage.sweep import Sweep
+
+UNUSED_FLAGS = ("config_name", "config_path", "experimental_rerun")
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = get_args_parser()
+    parser.prog = "evoloom run"
+    args = parser.parse_intermixed_args(argv)
+    composer = _composer(args)
+    if args.shell_completion:
+        os.environ["COMP_LINE"] = re.sub(r" run\b", "", os.environ.get("COMP_LINE", ""), count=1)
+        composer.hydra.shell_completion(PRIMARY, composer.overrides)
+        return 0
+    master = composer.master()
+    if args.help or args.hydra_help or args.cfg or args.info:
+        _inform(composer, master, args, parser)
+        return 0
+    if any(key in composer.typed for key in ("hydra.run.dir", "hydra.sweep.dir")):
+        raise EvoloomError("evoloom keeps everything in one folder. Name it with out=FOLDER.")
+    errors = terminal.notices()
+    plan = delegation.plan(composer, master)
+    with locked(plan.out, LOCK_PATIENCE):
+        try:
+            with interrupt_on(signal.SIGINT, signal.SIGTERM):
+                sweep = (
+                    carry_out(plan, errors)
+                    if delegation.is_ours(master)
+                    else delegation.delegate(composer, master, plan)
+                )
+        except Interrupted as interruption:
+            again = [*argv, *([] if plan.launch.out else [f"out={plan.out}"])]
+            errors.print(f"Stopped, with checkpoints saved. To go on:\n  evoloom run {shlex.join(again)}")
+            return 128 + int(interruption.args[0])
+        return _close(plan, sweep, errors)
+
+
+def _composer(args: argparse.Namespace) -> Composer:
+    for flag in UNUSED_FLAGS:
+        if getattr(args, flag):
+            raise EvoloomError(
+                f"--{flag.replace('_', '-')} is not needed. Give your file as: evoloom run FILE.yaml"
+            )
+    if args.config_dir and not Path(args.config_dir).is_dir():
+        raise EvoloomError(f"The config folder {args.config_dir} does not exist.")
+    files = [
+        word
+        for word in args.overrides
+        if Path(word).is_file() or not ("=" in word or (word.startswith("~") and "/" not in word))
+    ]
+    if len(files) > 1 or (files and not Path(files[0]).expanduser().is_file()):
+        raise EvoloomError(
+            f"{files[-1]} is neither the one experiment file nor key=value. For an installed experiment, write experiment=NAME."
+        )
+    overrides = [_quoted(word) for word in args.overrides if word not in files]
+    return Composer(
+        files[0] if files else None, overrides, args.config_dir and str(Path(args.config_dir).absolute())
+    )
+
+
+def _quoted(override: str) -> str:
+    """A folder is text, whatever Hydra's grammar would make of its commas, brackets, digits or accents."""
+    key, _, value = override.partition("=")
+    return (
+        f"out={literal(value)}" if key == "out" and value != "null" and value[:1] not in "'\"" else override
+    )
+
+
+def _inform(
+    composer: Composer, master: DictConfig, args: argparse.Namespace, parser: argparse.ArgumentParser
+) -> None:
+    hydra, args.overrides = composer.hydra, composer.overrides
+    with composer.explained():
+        if args.help:
+            hydra.app_help(PRIMARY, parser, args)
+        elif args.hydra_help:
+            hydra.hydra_help(PRIMARY, parser, args)
+        elif args.info:
+            hydra.show_info(args.info, PRIMARY, composer.overrides)
+        else:
+            delegation.plan(composer, master)
+            fixed = [item.input_line or "" for item in composer.parsed if not item.is_sweep_override()]
+            hydra.show_cfg(PRIMARY, fixed, args.cfg, args.package, args.resolve)
+
+
+def _close(plan: Plan, sweep: Sweep, errors: Console) -> int:
+    """Print what came of the launch, and return the exit code."""
+    output = terminal.console()
+    if len(sweep) == 1 and not sweep.failed:
+        _describe(sweep.summaries[0], output)
+    elif sweep:
+        from evoloom.report import publish
+
+        publish(sweep, plan.out if plan.launch.report else None, output)
+    if invalid := sum(summary.invalid for summary in sweep.summaries):
+        errors.print(f"{invalid:,} evaluations gave NaN or infinite fitness, and were ranked last.")
+    for folder, cause in (sweep.failed | sweep.damaged).items():
+        errors.print(f"Failed: {folder}\n  {cause}")
+    if sweep.failed:
+        errors.print(
+            f"{len(sweep.failed)} failed; error.txt in each folder has the details. The same command with out={plan.out} tries them again."
+        )
+    return 1 if sweep.failed or sweep.damaged else 0
+
+
+def _describe(run: Summary, output: Console) -> None:
+    pace = f"{run.steps:,} steps, " if run.steps else ""
+    lines = {
+        "best fitness": f"{run.best_fitness:.6g}  ({run.fitness}, {'minimised' if run.minimise else 'maximised'})",
+        "held-out fitness": f"{run.heldout_fitness:.6g}",
+        **{f"held-out, {name}": f"{measures[run.fitness]:.6g}" for name, measures in run.variants.items()},
+        "work": f"{run.generations:,} generations, {run.evaluations:,} evaluations, {pace}{run.seconds:.2f} s ({run.evaluator} evaluator)",
+        "stopped by": f"stop.{run.stopped_by}",
+        "folder": str(run.folder),
+    }
+    for name, text in lines.items():
+        output.print(f"{name:<18}{text}")

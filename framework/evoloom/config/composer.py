@@ -1,0 +1,181 @@
+"""Composing a command line into experiments. All use of Hydra's internals is in this module."""
+
+import contextlib
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from hydra import version
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from evoloom import registry, settings
+from evoloom.config import documents, safety
+from evoloom.config.source import USER_FILE, PluginSource, top_level_defaults
+from evoloom.errors import EvoloomError, nearest
+from evoloom.launching.options import Launch
+from evoloom.roles.environment import Objective
+from evoloom.running.experiment import Experiment
+from evoloom.running.trust import refuse_named_code
+
+__all__ = ["PRIMARY", "Composer", "compose", "get_args_parser", "resolve"]
+PRIMARY = "config"
+MAX_POINTS = 100_000
+
+
+class Composer:
+    """Hydra, set up for one command line."""
+
+    def __init__(self, file: str | None, overrides: Sequence[str], config_dir: str | None = None) -> None:
+        if file and any(override.startswith("experiment=") for override in overrides):
+            raise EvoloomError(
+                f"Give a file or experiment=NAME, not both. To build on an experiment, put `experiment: NAME` in {file}."
+            )
+        self.overrides = [f"experiment={USER_FILE}"] * bool(file) + [
+            documents.open_key(override) for override in overrides
+        ]
+        version.setbase("1.3")
+        Plugins.instance().register(PluginSource)
+        search_path = create_config_search_path("pkg://evoloom_conf")
+        address = PluginSource.address(file, config_dir)
+        search_path.prepend("evoloom", address)
+        if config_dir:
+            search_path.append("command-line", f"file://{config_dir}")
+        GlobalHydra.instance().clear()
+        self.source = PluginSource("evoloom", address)
+        self.hydra = Hydra.create_main_hydra2("evoloom", search_path)
+
+    def master(self) -> DictConfig:
+        """The config without its swept keys, checked for safety."""
+        with self.explained():
+            self.parsed = OverridesParser.create().parse_overrides(self.overrides)
+            self.typed = {
+                item.key_or_group
+                for item in self.parsed
+                if item.key_or_group not in registry.ROLES or item.is_dict()
+            }
+            self.typed |= (
+                {"agent.name"}
+                if any(item.key_or_group.startswith("agent") for item in self.parsed)
+                else set()
+            )
+            return self._compose(self.overrides, RunMode.MULTIRUN)
+
+    def grid(self, master: DictConfig) -> list[list[str]]:
+        """The overrides of each point. The command line wins over the experiment's own sweep."""
+        with self.explained():
+            params = [f"{key}={values}" for key, values in (master.hydra.sweeper.params or {}).items()]
+            axes = {
+                item.key_or_group: item
+                for item in [*OverridesParser.create().parse_overrides(params), *self.parsed]
+            }
+            size = 1
+            for axis in axes.values():
+                if axis.is_sweep_override() and axis.is_discrete_sweep():
+                    size *= sum(
+                        1 for _ in zip(axis.sweep_string_iterator(), range(MAX_POINTS + 1), strict=False)
+                    )
+                elif axis.is_sweep_override():
+                    raise EvoloomError(
+                        f"{axis.input_line} is not a list of values. Add hydra/sweeper=optuna to search it."
+                    )
+            if size > MAX_POINTS:
+                raise EvoloomError(
+                    f"This sweep has over {MAX_POINTS:,} points. Sweep fewer values; for seeds, use `runs`."
+                )
+            return BasicSweeper.split_arguments(list(axes.values()), None)[0]
+
+    def points(self, master: DictConfig) -> Iterator[tuple[Experiment, Launch]]:
+        """Each point of the grid, built."""
+        grid = self.grid(master)
+        lone = (
+            len(grid) == 1
+            and not master.hydra.sweeper.params
+            and not any(item.is_sweep_override() for item in self.parsed)
+        )
+        for overrides in grid:
+            with self.explained():
+                config = master if lone else self._compose(overrides, RunMode.RUN)
+                yield resolve(config, self.typed)
+
+    def _compose(self, overrides: list[str], mode: RunMode) -> DictConfig:
+        try:
+            config = self.hydra.compose_config(PRIMARY, overrides, mode, validate_sweep_overrides=False)
+        except HydraException as error:
+            # Hydra would advise adding the mistyped key. Let it in, and our own check names the nearest real one.
+            unknown = re.match(r"Could not override '([\w.]+)'\.\nTo append", str(error))
+            if unknown and not unknown[1].startswith("hydra."):
+                opened = [f"++{item}" if item.startswith(f"{unknown[1]}=") else item for item in overrides]
+                if opened != overrides:
+                    resolve(self._compose(opened, mode), self.typed)
+            raise
+        safety.refuse_code(OmegaConf.to_container(config), self.typed)  # type: ignore[arg-type]
+        return config
+
+    @contextlib.contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn Hydra's and OmegaConf's errors into short ones."""
+        try:
+            yield
+        except MissingConfigException as error:
+            group, _, name = str(error.missing_cfg_file).rpartition("/")
+            if group == "experiment":
+                self.source.document(name)
+            if group.rpartition("/")[2] in registry.ROLES:
+                registry.entry(group.rpartition("/")[2], name)
+            extras = (
+                " Launchers and sweepers come with the extras slurm, joblib and optuna."
+                * group.startswith("hydra/")
+            )
+            raise EvoloomError(
+                f"There is no {group} named {name}. {nearest(name, error.options or ())}{extras}"
+            ) from None
+        except RecursionError:
+            raise EvoloomError(
+                "An experiment builds on itself. Check the `experiment` and `defaults` keys of its file."
+            ) from None
+        except (HydraException, OmegaConfBaseException) as error:
+            lines = [
+                line.strip()
+                for cause in (error, error.__cause__)
+                if cause
+                for line in str(cause).splitlines()[:2]
+            ]
+            raise EvoloomError(
+                " ".join(line for line in lines if not line.startswith(("See http", "To append")))
+            ) from None
+
+
+def resolve(config: DictConfig, typed: Collection[str]) -> tuple[Experiment, Launch]:
+    """One composed point as objects. ``typed`` holds the keys that were set on the command line."""
+    values: Any = OmegaConf.to_container(
+        OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]),
+        resolve=True,
+        throw_on_missing=True,
+    )
+    settings.refuse_unknown(values, [*registry.ROLES, "experiment", *top_level_defaults()], "")
+    refuse_named_code(values, typed)
+    launch = settings.build(
+        Launch, {key: values.pop(key) for key in settings.defaults(Launch) if key in values}, ""
+    )
+    experiment = Experiment.from_config(values)
+    if "agent.name" not in typed and isinstance(experiment.environment.task(), Objective):
+        experiment.agent = None
+    return experiment, launch
+
+
+def compose(*overrides: str, file: str | None = None) -> list[Experiment]:
+    """The experiments that ``evoloom run [file] overrides...`` would run: one for each point of its sweep."""
+    composer = Composer(file, overrides)
+    try:
+        return [experiment for experiment, _ in composer.points(composer.master())]
+    finally:
+        GlobalHydra.instance().clear()

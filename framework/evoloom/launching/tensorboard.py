@@ -1,0 +1,41 @@
+"""Live curves in TensorBoard."""
+
+from pathlib import Path
+from typing import Any
+
+from evoloom.errors import missing_extra
+from evoloom.running.progress import Progress
+from evoloom.running.result import Run
+from evoloom.running.runner import Callback
+
+
+def writer_class() -> Any:
+    """tensorboardX's writer, or the line that installs it."""
+    try:
+        from tensorboardX import SummaryWriter
+    except ImportError:
+        raise missing_extra("TensorBoard", "tensorboard") from None
+    return SummaryWriter
+
+
+class TensorBoard(Callback):
+    """Writes each column of the history as a curve over generations."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self._open, self._folder = writer_class(), str(folder)
+        self._writer: Any = None
+
+    def on_generation(self, progress: Progress) -> None:
+        if self._writer is None:  # purging drops what an interrupted run wrote after its last checkpoint
+            self._writer = self._open(self._folder, purge_step=progress.generations, flush_secs=5)
+        for name, value in progress.row.items():
+            if name != "generation":
+                self._writer.add_scalar(name, value, progress.generations)
+
+    def on_finish(self, progress: Progress, run: Run) -> None:
+        self.on_interrupt(progress)
+
+    def on_interrupt(self, progress: Progress) -> None:
+        if self._writer is not None:
+            self._writer.close()
+            self._writer = None

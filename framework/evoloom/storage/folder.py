@@ -1,0 +1,114 @@
+"""One run's folder: writing it and reading it back. ``docs/run-folders.md`` describes the format."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evoloom.arrays import Array
+from evoloom.roles.algorithm import Archive
+from evoloom.running.progress import Champion
+from evoloom.running.result import Run, Summary
+from evoloom.storage.checkpoint import section
+from evoloom.storage.files import FORMAT, check_format, npz, read_npz, reading, write_files, writing
+
+RESULT, HISTORY, CHAMPION, ARCHIVE = "result.json", "history.csv", "champion.npz", "archive.npz"
+CONFIG, ERROR = "config.yaml", "error.txt"
+WHOLE_COLUMNS = ("generation", "evaluations", "invalid")
+
+
+def save_config(folder: Path, config: Mapping[str, Any]) -> None:
+    """Mark a folder as this run's, with a file that ``evoloom run`` takes."""
+    write_files(folder, {CONFIG: msgspec.yaml.encode(config)})
+
+
+def load_config(folder: Path) -> dict[str, Any]:
+    """The config of a run, finished or not."""
+    with reading(folder / CONFIG):
+        return msgspec.yaml.decode((folder / CONFIG).read_bytes(), type=dict[str, Any])
+
+
+def save_run(run: Run, folder: str | Path) -> None:
+    """Write a finished run. ``result.json`` comes last."""
+    folder = Path(folder)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    found = {f"found/{name}": value for name, value in run.champion._asdict().items() if name != "genome"}
+    files = {
+        HISTORY: _csv(run.history),
+        CHAMPION: npz({**run.blocks, "genome": run.champion.genome, **found}),
+    }
+    if run.archive:
+        files[ARCHIVE] = npz(
+            {name: value for name, value in run.archive._asdict().items() if value is not None}
+        )
+    files[RESULT] = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **run.record()})) + b"\n"
+    write_files(folder, files)
+
+
+def _csv(history: Mapping[str, Array]) -> bytes:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(history)
+    rows = msgspec.json.encode(list(zip(*(column.tolist() for column in history.values()), strict=True)))
+    # JSON's shortest exact digits are written ten times faster than the csv module's.
+    return header.getvalue().encode() + rows[2:-2].replace(b"],[", b"\n").replace(b"null", b"nan") + b"\n"
+
+
+def load_summary(folder: Path) -> Summary:
+    """What ``result.json`` says."""
+    path = folder / RESULT
+    with reading(path):
+        record = json.loads(path.read_bytes())
+        check_format(record.pop("format"), path)
+        for numbers in (record["measures"], record["heldout"], *record["variants"].values()):
+            numbers.update({name: math.nan for name, value in numbers.items() if value is None})
+        if record["heldout_fitness"] is None:
+            record["heldout_fitness"] = math.nan
+        summary = msgspec.convert(record, Summary, dec_hook=lambda kind, value: kind(value))
+        summary.folder = folder
+        return summary
+
+
+def load_history(summary: Summary) -> dict[str, Array]:
+    """The columns of a finished run's ``history.csv``."""
+    assert summary.folder
+    path = summary.folder / HISTORY
+    with reading(path):
+        header, *lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
+        if len(lines) != summary.generations:
+            raise ValueError(f"it has {len(lines)} of {summary.generations} generations")
+        table = np.loadtxt(lines, delimiter=",", ndmin=2).T
+        columns = zip(next(csv.reader([header])), table, strict=True)
+        return {
+            name: column.astype(np.int64) if name in WHOLE_COLUMNS else column for name, column in columns
+        }
+
+
+def complete(summary: Summary) -> Run:
+    """The whole run that a stored summary belongs to."""
+    assert summary.folder
+    with reading(summary.folder / CHAMPION):
+        arrays = read_npz(summary.folder / CHAMPION)
+        champion = Champion(genome=arrays.pop("genome"), **section(arrays, "found"))
+    archive = None
+    if (summary.folder / ARCHIVE).exists():
+        with reading(summary.folder / ARCHIVE):
+            kept = read_npz(summary.folder / ARCHIVE)
+            archive = Archive(
+                kept["genomes"], kept["measures"], tuple(kept["axes"].tolist()), kept.get("edges")
+            )
+    blocks = {name: array for name, array in arrays.items() if not name.startswith("found/")}
+    return Run(
+        **summary.record(),
+        folder=summary.folder,
+        history=load_history(summary),
+        champion=champion,
+        blocks=blocks,
+        archive=archive,
+    )
