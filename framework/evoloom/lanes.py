@@ -57,7 +57,8 @@ def any_lane(flag: Flag) -> bool:
 
 def where(flag: Flag, if_true: Real, if_false: Real) -> Real:
     """A choice without a branch."""
-    return np.where(flag, if_true, if_false)[()]
+    chosen: Floats = np.where(flag, if_true, if_false)
+    return chosen[()]
 
 
 def fma(a: Real, b: Real, c: Real) -> Real:

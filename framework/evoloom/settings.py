@@ -121,9 +121,7 @@ def _convert(value: Any, hint: Any, field: dataclasses.Field[Any], prefix: str) 
     try:
         value = msgspec.convert(value, hint, strict=False)
     except msgspec.ValidationError as error:
-        raise EvoloomError(
-            f"{key}={value!r} is not valid: {error}. {field.metadata.get('doc', '')}"
-        ) from None
+        raise EvoloomError(f"{key}={value!r} is not valid: {error}. {field.metadata.get('doc', '')}") from None
     if isinstance(value, float) and not math.isfinite(value):
         raise EvoloomError(f"{key} must be a finite number; it is {value}.")
     for name, holds in LIMITS.items():

@@ -14,10 +14,7 @@ def main(args: argparse.Namespace) -> int:
         _describe(args.name)
         return 0
     lines = [(role, name, _summary(role, name)) for role in KINDS for name in registry.names(role)]
-    lines += [
-        ("experiment", name, catalogue.summary(paths[0]))
-        for name, paths in sorted(catalogue.shipped().items())
-    ]
+    lines += [("experiment", name, catalogue.summary(paths[0])) for name, paths in sorted(catalogue.shipped().items())]
     width = max(len(name) for _, name, _ in lines)
     for role, name, summary in lines:
         print(f"{role:<12} {name:<{width}}  {summary}")

@@ -25,9 +25,7 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
 
     add("run", "run an experiment or a sweep: [FILE.yaml] [-m] [key=value ...]")
-    report = add(
-        "report", "print tables and tests, and write report.html and summary.csv in the first folder"
-    )
+    report = add("report", "print tables and tests, and write report.html and summary.csv in the first folder")
     report.add_argument("folders", nargs="+", metavar="DIR")
     replay = add("replay", "run a champion again, print its score and write replay.gif")
     export = add("export", "write a champion as .onnx, .h or .npz")

@@ -61,9 +61,7 @@ def main(argv: Sequence[str]) -> int:
 def _composer(args: argparse.Namespace) -> Composer:
     for flag in UNUSED_FLAGS:
         if getattr(args, flag):
-            raise EvoloomError(
-                f"--{flag.replace('_', '-')} is not needed. Give your file as: evoloom run FILE.yaml"
-            )
+            raise EvoloomError(f"--{flag.replace('_', '-')} is not needed. Give your file as: evoloom run FILE.yaml")
     if args.config_dir and not Path(args.config_dir).is_dir():
         raise EvoloomError(f"The config folder {args.config_dir} does not exist.")
     files = [
@@ -76,22 +74,16 @@ def _composer(args: argparse.Namespace) -> Composer:
             f"{files[-1]} is neither the one experiment file nor key=value. For an installed experiment, write experiment=NAME."
         )
     overrides = [_quoted(word) for word in args.overrides if word not in files]
-    return Composer(
-        files[0] if files else None, overrides, args.config_dir and str(Path(args.config_dir).absolute())
-    )
+    return Composer(files[0] if files else None, overrides, args.config_dir and str(Path(args.config_dir).absolute()))
 
 
 def _quoted(override: str) -> str:
     """A folder is text, whatever Hydra's grammar would make of its commas, brackets, digits or accents."""
     key, _, value = override.partition("=")
-    return (
-        f"out={literal(value)}" if key == "out" and value != "null" and value[:1] not in "'\"" else override
-    )
+    return f"out={literal(value)}" if key == "out" and value != "null" and value[:1] not in "'\"" else override
 
 
-def _inform(
-    composer: Composer, master: DictConfig, args: argparse.Namespace, parser: argparse.ArgumentParser
-) -> None:
+def _inform(composer: Composer, master: DictConfig, args: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
     hydra, args.overrides = composer.hydra, composer.overrides
     with composer.explained():
         if args.help:

@@ -60,12 +60,10 @@ class Composer:
             self.typed = {
                 item.key_or_group
                 for item in self.parsed
-                if item.key_or_group not in registry.ROLES or item.is_dict()
+                if item.key_or_group not in registry.ROLES or "{" in (item.input_line or "")
             }
             self.typed |= (
-                {"agent.name"}
-                if any(item.key_or_group.startswith("agent") for item in self.parsed)
-                else set()
+                {"agent.name"} if any(item.key_or_group.startswith("agent") for item in self.parsed) else set()
             )
             return self._compose(self.overrides, RunMode.MULTIRUN)
 
@@ -74,15 +72,12 @@ class Composer:
         with self.explained():
             params = [f"{key}={values}" for key, values in (master.hydra.sweeper.params or {}).items()]
             axes = {
-                item.key_or_group: item
-                for item in [*OverridesParser.create().parse_overrides(params), *self.parsed]
+                item.key_or_group: item for item in [*OverridesParser.create().parse_overrides(params), *self.parsed]
             }
             size = 1
             for axis in axes.values():
                 if axis.is_sweep_override() and axis.is_discrete_sweep():
-                    size *= sum(
-                        1 for _ in zip(axis.sweep_string_iterator(), range(MAX_POINTS + 1), strict=False)
-                    )
+                    size *= sum(1 for _ in zip(axis.sweep_string_iterator(), range(MAX_POINTS + 1), strict=False))
                 elif axis.is_sweep_override():
                     raise EvoloomError(
                         f"{axis.input_line} is not a list of values. Add hydra/sweeper=optuna to search it."
@@ -131,9 +126,8 @@ class Composer:
                 self.source.document(name)
             if group.rpartition("/")[2] in registry.ROLES:
                 registry.entry(group.rpartition("/")[2], name)
-            extras = (
-                " Launchers and sweepers come with the extras slurm, joblib and optuna."
-                * group.startswith("hydra/")
+            extras = " Launchers and sweepers come with the extras slurm, joblib and optuna." * group.startswith(
+                "hydra/"
             )
             raise EvoloomError(
                 f"There is no {group} named {name}. {nearest(name, error.options or ())}{extras}"
@@ -144,10 +138,7 @@ class Composer:
             ) from None
         except (HydraException, OmegaConfBaseException) as error:
             lines = [
-                line.strip()
-                for cause in (error, error.__cause__)
-                if cause
-                for line in str(cause).splitlines()[:2]
+                line.strip() for cause in (error, error.__cause__) if cause for line in str(cause).splitlines()[:2]
             ]
             raise EvoloomError(
                 " ".join(line for line in lines if not line.startswith(("See http", "To append")))
@@ -163,9 +154,7 @@ def resolve(config: DictConfig, typed: Collection[str]) -> tuple[Experiment, Lau
     )
     settings.refuse_unknown(values, [*registry.ROLES, "experiment", *top_level_defaults()], "")
     refuse_named_code(values, typed)
-    launch = settings.build(
-        Launch, {key: values.pop(key) for key in settings.defaults(Launch) if key in values}, ""
-    )
+    launch = settings.build(Launch, {key: values.pop(key) for key in settings.defaults(Launch) if key in values}, "")
     experiment = Experiment.from_config(values)
     if "agent.name" not in typed and isinstance(experiment.environment.task(), Objective):
         experiment.agent = None

@@ -51,9 +51,7 @@ def read(path: Path) -> Document:
 def _parse(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise EvoloomError(
-                f"{path} is over {MAX_BYTES:,} bytes, which is too large for an experiment file."
-            )
+            raise EvoloomError(f"{path} is over {MAX_BYTES:,} bytes, which is too large for an experiment file.")
         text = path.read_text(encoding="utf-8-sig")
         if not isinstance(yaml.compose(text, yaml.SafeLoader), yaml.MappingNode):
             raise EvoloomError(f"{path} must hold keys and values, such as `algorithm: NAME`.")
@@ -86,9 +84,7 @@ def _sweep_into_hydra(tree: dict[str, Any], path: Path) -> None:
         native = tree.get("hydra", {}).get("sweeper", {}).get("params") or {}
         axes = flatten({**native, **_lower(tree.pop("sweep", None) or {})})
     except (AttributeError, TypeError):
-        raise EvoloomError(
-            f"{path}: a sweep must map keys to values, as in `agent.hidden: [16, 32]`."
-        ) from None
+        raise EvoloomError(f"{path}: a sweep must map keys to values, as in `agent.hidden: [16, 32]`.") from None
     if axes:
         params = {
             open_key(key): ",".join(map(literal, values))

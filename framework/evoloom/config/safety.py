@@ -22,9 +22,7 @@ PLAIN_REFERENCE = re.compile(r"\$\{(now:[%\w\-/. ]*|(hydra:)?[\w.]+)\}")
 def refuse_code(config: Mapping[str, Any], typed: Collection[str]) -> None:
     """Check a composed, unresolved config. ``typed`` holds the keys that were set on the command line."""
     for key, value in _leaves(config, ""):
-        if value is None or key.startswith(
-            ("hydra.overrides.", "hydra.runtime.", "hydra.job.override_dirname")
-        ):
+        if value is None or key.startswith(("hydra.overrides.", "hydra.runtime.", "hydra.job.override_dirname")):
             continue
         if any(f"{key}.".startswith(f"{mine}.") for mine in typed):
             continue
@@ -36,9 +34,7 @@ def refuse_code(config: Mapping[str, Any], typed: Collection[str]) -> None:
 
 def _objection(key: str, value: Any) -> str | None:
     parts = key.split(".")
-    if "_args_" in parts or (
-        "_target_" in parts and not (parts[0] == "hydra" and value in _installed_targets())
-    ):
+    if "_args_" in parts or ("_target_" in parts and not (parts[0] == "hydra" and value in _installed_targets())):
         return "names code to call"
     if RUNS_CODE.match(key) or (key.startswith("hydra.") and "_logging." in key and "${" in str(value)):
         return "can run code"
@@ -48,9 +44,7 @@ def _objection(key: str, value: Any) -> str | None:
         "hydra|@|experiment", key.removeprefix("hydra.sweeper.params.").partition(".")[0]
     ):
         return "sweeps over Hydra's own settings or over other files"
-    if key.startswith(("hydra.launcher.", "hydra.job.", "hydra.sweep.", "out")) and _can_break_line(
-        key, str(value)
-    ):
+    if key.startswith(("hydra.launcher.", "hydra.job.", "hydra.sweep.", "out")) and _can_break_line(key, str(value)):
         return "can put a command into a batch script"
     return None
 
@@ -75,9 +69,7 @@ def _leaves(node: Any, key: str) -> Iterator[tuple[str, Any]]:
 @functools.cache
 def _installed_targets() -> set[str]:
     """The classes that Hydra's installed launchers, sweepers and samplers offer."""
-    nodes = [
-        node for _, node in _leaves(ConfigStore.instance().repo["hydra"], "") if isinstance(node, ConfigNode)
-    ]
+    nodes = [node for _, node in _leaves(ConfigStore.instance().repo["hydra"], "") if isinstance(node, ConfigNode)]
     return {
         value
         for node in nodes

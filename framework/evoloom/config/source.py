@@ -38,9 +38,7 @@ class PluginSource(ConfigSource):
     @staticmethod
     def address(file: str | None, folder: str | None) -> str:
         """This source's entry in a search path."""
-        return "evoloom://" + json.dumps(
-            [path and str(Path(path).expanduser().absolute()) for path in (file, folder)]
-        )
+        return "evoloom://" + json.dumps([path and str(Path(path).expanduser().absolute()) for path in (file, folder)])
 
     @functools.cached_property
     def files(self) -> dict[str, list[Path]]:
@@ -63,9 +61,7 @@ class PluginSource(ConfigSource):
     def document(self, name: str) -> documents.Document:
         """An experiment, read once."""
         if name not in self.files:
-            raise EvoloomError(
-                f"There is no experiment named {name}. {nearest(name, self.list('experiment', None))}"
-            )
+            raise EvoloomError(f"There is no experiment named {name}. {nearest(name, self.list('experiment', None))}")
         if len(self.files[name]) > 1:
             raise EvoloomError(
                 f"Two packages ship the experiment {name}: {' and '.join(map(str, self.files[name]))}. Run one by its path."
@@ -117,11 +113,7 @@ class PluginSource(ConfigSource):
         if name not in self.files:
             return {}
         document = self.document(name)
-        bases = [
-            self._tuning(base.rpartition("/")[2], *plugins)
-            for base in document.bases
-            if isinstance(base, str)
-        ]
+        bases = [self._tuning(base.rpartition("/")[2], *plugins) for base in document.bases if isinstance(base, str)]
         own = {
             role: _section(document, role, plugin)
             for role, plugin in zip(ROLES, plugins, strict=True)
@@ -134,11 +126,7 @@ class PluginSource(ConfigSource):
             return [] if results_filter == ObjectType.CONFIG else sorted(("experiment", *ROLES))
         if results_filter == ObjectType.GROUP:
             return []
-        return (
-            sorted(set(self.files) - {USER_FILE})
-            if config_path == "experiment"
-            else registry.names(config_path)
-        )
+        return sorted(set(self.files) - {USER_FILE}) if config_path == "experiment" else registry.names(config_path)
 
 
 def _section(document: documents.Document, role: str, plugin: str) -> dict[str, Any]:

@@ -23,13 +23,9 @@ class CompiledEvaluator(LifeEvaluator):
         self._live = kernel(kernels.live, **bindings, **self.space.bindings)
         life, books = self.space.life, self.space.books
         lives = books.keys  # any 2-D array of the right type will do
-        ready(
-            self._live, life, books, controller.settings, world, life.memory, lives, life.memory, life.memory
-        )
+        ready(self._live, life, books, controller.settings, world, life.memory, lives, life.memory, life.memory)
 
-    def live(
-        self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats
-    ) -> float | None:
+    def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         world = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout))
         self._live(
             self.space.life,

@@ -25,9 +25,7 @@ class DerivedEnv(gymnasium.Env[Any, Any]):
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
-    def __init__(
-        self, task: CompiledTask, render_mode: str | None = None, occasion: Occasion | None = None
-    ) -> None:
+    def __init__(self, task: CompiledTask, render_mode: str | None = None, occasion: Occasion | None = None) -> None:
         self.task, self.render_mode = task, render_mode
         self.observation_space, self.action_space = task.observation_space, task.action_space
         self.metadata = {"render_modes": ["rgb_array"] if task.render else [], "render_fps": task.fps}
@@ -51,9 +49,7 @@ class DerivedEnv(gymnasium.Env[Any, Any]):
     def state(self, values: tuple[float, ...]) -> None:
         self._space.books.state[:] = np.reshape(values, (-1, 1))
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         life, books = self._space.life, self._space.books
         if seed is not None or not self._terminated:  # otherwise this is a restart within the same life
@@ -71,9 +67,7 @@ class DerivedEnv(gymnasium.Env[Any, Any]):
         self._move(life, books, self.world, self._clock, False)
         self._clock += 1
         self._terminated = bool(books.ended[0, 0])
-        info = dict(zip(self.task.measures, books.signals[:, 0].tolist(), strict=True)) | self._mask(
-            life.next_legal
-        )
+        info = dict(zip(self.task.measures, books.signals[:, 0].tolist(), strict=True)) | self._mask(life.next_legal)
         truncated = self._clock - self._born >= self.task.horizon
         return (
             self._observation(life.next_observation),

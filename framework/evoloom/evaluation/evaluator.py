@@ -63,9 +63,7 @@ class LifeEvaluator(Evaluator):
     def __init__(self, task: Episodic, controller: Controller, state_size: int = 0) -> None:
         self.controller = controller
         self.space = Workspace(task, controller, state_size)
-        self._enrol = ready(
-            kernel(kernels.enrol), np.empty((0, 3), np.uint64), 0, 0, np.uint64(0), np.uint64(0)
-        )
+        self._enrol = ready(kernel(kernels.enrol), np.empty((0, 3), np.uint64), 0, 0, np.uint64(0), np.uint64(0))
 
     @abstractmethod
     def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> Any:

@@ -112,9 +112,7 @@ def _decide(life: Life, books: Books, settings: Any, step: int) -> None:
             seen = load(life.observation, row)
             seen = where(alive & (abs(seen) < 1e100), seen, 0.0)  # one NaN must not spoil everyone's scaling
             store(books.totals, sums + row, load(books.totals, sums + row) + seen)
-            store(
-                books.totals, sums + channels + row, load(books.totals, sums + channels + row) + seen * seen
-            )
+            store(books.totals, sums + channels + row, load(books.totals, sums + channels + row) + seen * seen)
     _sense(life.observation, life, books)
     for row in range(len(life.noise)):
         _draw(life, books, row, step)
@@ -125,9 +123,7 @@ def _digest(life: Life, books: Books, settings: Any, step: int) -> None:
     alive = load(life.alive, 0)
     store(books.totals, STEPS, load(books.totals, STEPS) + alive)
     if step >= books.unscored:
-        store(
-            books.totals, RETURN, load(books.totals, RETURN) + where(alive > 0.0, load(life.reward, 0), 0.0)
-        )
+        store(books.totals, RETURN, load(books.totals, RETURN) + where(alive > 0.0, load(life.reward, 0), 0.0))
         for row in range(len(books.signals)):
             signal = where(alive > 0.0, load(books.signals, row), 0.0)
             store(books.totals, OWN + row, load(books.totals, OWN + row) + signal)

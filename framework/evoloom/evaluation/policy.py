@@ -44,7 +44,5 @@ class Policy:
         self._turn(self._step, True, False)
 
     def _show(self, observations: Floats, legal: Floats, observation: Any, action_mask: Any) -> None:
-        observations[:] = np.reshape(
-            self._read(observation) if self._read else observation, (len(observations), 1)
-        )
+        observations[:] = np.reshape(self._read(observation) if self._read else observation, (len(observations), 1))
         legal[:] = 1.0 if action_mask is None else np.reshape(action_mask, (-1, 1))

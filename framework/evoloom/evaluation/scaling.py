@@ -20,9 +20,7 @@ class Scaler:
         self.adapts = bool(self.running.any())
         fixed = continuous & channels.bounded & (channels.high > channels.low)
         low, high = np.where(fixed, channels.low, -1.0), np.where(fixed, channels.high, 1.0)
-        self._fixed = np.array(
-            [(high + low) / 2, 2 / (high - low), np.where(continuous, SCALED_LIMIT, np.inf)]
-        )
+        self._fixed = np.array([(high + low) / 2, 2 / (high - low), np.where(continuous, SCALED_LIMIT, np.inf)])
 
     def scaling(self, moments: Floats) -> Floats:
         """The scaling after ``(3, channels)`` moments: the count, sum and sum of squares of what was seen."""

@@ -68,9 +68,7 @@ class SteppedEvaluator(LifeEvaluator):
         while self._envs:
             self._envs.pop().close()
 
-    def live(
-        self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats
-    ) -> float | None:
+    def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         task, occasion = self.task, Occasion(trial.seed, trial.generation, trial.heldout)
         if isinstance(task, CompiledTask):
             self.close()  # a derived environment holds one world
@@ -89,8 +87,7 @@ class SteppedEvaluator(LifeEvaluator):
         rewards, ended = life.reward[0].data, books.ended[0].data  # a memoryview sets one item fastest
         plain = not (self._masked or task.measures or task.restarts or self.controller.learn or read)
         lanes = [
-            (lane, self._envs[lane].step, life.action[:, lane], life.observation[:, lane])
-            for lane in range(len(seeds))
+            (lane, self._envs[lane].step, life.action[:, lane], life.observation[:, lane]) for lane in range(len(seeds))
         ]
         books.ended[:] = 0.0
         for lane, seed in enumerate(seeds):
@@ -115,9 +112,7 @@ class SteppedEvaluator(LifeEvaluator):
             step += 1
         turn(step, True, False)
 
-    def _record(
-        self, lane: int, observation: Any, terminated: bool, truncated: bool, info: dict[str, Any]
-    ) -> None:
+    def _record(self, lane: int, observation: Any, terminated: bool, truncated: bool, info: dict[str, Any]) -> None:
         task, life = self.task, self.space.life
         for row, name in enumerate(task.measures):
             if name not in info:
@@ -130,9 +125,7 @@ class SteppedEvaluator(LifeEvaluator):
             observation, info = self._envs[lane].reset()
         self._show(life.observation, life.legal, lane, observation, info)
 
-    def _show(
-        self, observations: Floats, legal: Floats, lane: int, observation: Any, info: dict[str, Any]
-    ) -> None:
+    def _show(self, observations: Floats, legal: Floats, lane: int, observation: Any, info: dict[str, Any]) -> None:
         observations[:, lane] = self._read(observation) if self._read else observation
         if self._masked:
             legal[:, lane] = np.asarray(info["action_mask"])

@@ -70,9 +70,7 @@ def task_bindings(task: CompiledTask, world: Any) -> dict[str, Any]:
     state = _numbers(task.reset, _call(task.reset, world, key), None)
     _numbers(task.observe, _call(task.observe, state, world), observations.size)
     if task.legal:
-        allowed = _numbers(
-            task.legal, _call(task.legal, state, world), int(actions.levels[0]) * (actions.size == 1)
-        )
+        allowed = _numbers(task.legal, _call(task.legal, state, world), int(actions.levels[0]) * (actions.size == 1))
         action = (float(np.argmax(allowed)),)
     outcome = _call(task.step, state, action, world, key)
     if not (isinstance(outcome, tuple) and len(outcome) == 3):
@@ -101,9 +99,7 @@ def _call(function: Any, *args: Any) -> Any:
         with np.errstate(all="ignore"):
             return function(*args)
     except Exception as error:
-        frames = [
-            frame for frame in inspect.trace(0) if frame.filename == inspect.getfile(inspect.unwrap(function))
-        ]
+        frames = [frame for frame in inspect.trace(0) if frame.filename == inspect.getfile(inspect.unwrap(function))]
         place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else _place(function)
         raise EvoloomError(f"{place}: {one_line(error)}") from error
 

@@ -51,9 +51,7 @@ class _Freezer:
             return _loop(body), digest
         if numba.extending.is_jitted(value):
             value = value.py_func
-        home = (
-            value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", "") or ""
-        )
+        home = value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", "") or ""
         if isinstance(value, types.ModuleType):
             if home.partition(".")[0] in BUILT_INTO_NUMBA:
                 return value, home

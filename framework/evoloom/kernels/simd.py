@@ -28,9 +28,7 @@ class Row(types.Type):  # type: ignore[misc]
 
 REALS, FLAGS = Row("floats"), Row("flags")
 register_model(Row)(
-    lambda manager, kind: models.PrimitiveModel(
-        manager, kind, ir.VectorType(DOUBLE if kind == REALS else BIT, LANES)
-    )
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(DOUBLE if kind == REALS else BIT, LANES))
 )
 
 
@@ -53,23 +51,17 @@ def _llvm(builder: Any, name: str, *args: Any) -> Any:
     kind = args[0].type
     suffix = f"v{LANES}f64" if isinstance(kind, ir.VectorType) else "f64"
     declared = ir.FunctionType(kind, [kind] * len(args))
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.{suffix}"), args
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.{suffix}"), args)
 
 
-def elementwise(
-    function: Any, takes: str, gives: str, emit: Callable[..., Any], scalars: bool = False
-) -> None:
+def elementwise(function: Any, takes: str, gives: str, emit: Callable[..., Any], scalars: bool = False) -> None:
     """Define ``function`` on rows. In ``takes`` and ``gives``, r is a real, f a flag and i a plain integer."""
     wide = {"r": REALS, "f": FLAGS, "i": types.int64}
     narrow = {"r": types.float64, "f": types.boolean, "i": types.int64}
 
     def result(*given: Any) -> Any:
         pairs = zip(given, takes, strict=True)
-        if not all(
-            kind == wide[code] or isinstance(kind, types.Number | types.Boolean) for kind, code in pairs
-        ):
+        if not all(kind == wide[code] or isinstance(kind, types.Number | types.Boolean) for kind, code in pairs):
             return None
         if any(isinstance(kind, Row) for kind in given):
             return wide[gives]
@@ -106,15 +98,11 @@ def _whole_bits(builder: Any, whole: Any, bias: float) -> Any:
 
 
 def _power_of_two(builder: Any, whole: Any) -> Any:
-    return builder.bitcast(
-        builder.shl(_whole_bits(builder, whole, 1023), _constant(whole, WORD, 52)), whole.type
-    )
+    return builder.bitcast(builder.shl(_whole_bits(builder, whole, 1023), _constant(whole, WORD, 52)), whole.type)
 
 
 def _has_bit(builder: Any, whole: Any, bit: Any) -> Any:
-    return builder.icmp_unsigned(
-        "!=", builder.and_(_whole_bits(builder, whole, 0), bit), _constant(whole, WORD, 0)
-    )
+    return builder.icmp_unsigned("!=", builder.and_(_whole_bits(builder, whole, 0), bit), _constant(whole, WORD, 0))
 
 
 def _instruction(name: str, *first: str) -> Callable[..., Any]:

@@ -85,29 +85,23 @@ def _get_column(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 def _put_column(context: Any, builder: Any, signature: Any, args: Any) -> None:
     values = cgutils.unpack_tuple(builder, args[2], len(signature.args[2]))
-    for value, kind, address in zip(
-        values, signature.args[2], _column(context, builder, signature, args), strict=True
-    ):
+    for value, kind, address in zip(values, signature.args[2], _column(context, builder, signature, args), strict=True):
         builder.store(context.cast(builder, value, kind, types.float64), address)
 
 
 def _is_numbers(values: Any) -> bool:
-    return isinstance(values, types.BaseTuple) and all(
-        isinstance(v, types.Number | types.Boolean) for v in values
-    )
+    return isinstance(values, types.BaseTuple) and all(isinstance(v, types.Number | types.Boolean) for v in values)
 
 
 _primitive(lanes.head, lambda table, rows: TABLE if _is_index(table, rows) else None)(_head)
 _primitive(lanes.load, lambda table, row: REALS if _is_index(table, row) else None)(_load)
 _primitive(lanes.store, lambda table, row, value: types.none if _is_index(table, row) else None)(_store)
-_primitive(
-    lanes.gather, lambda table, rows, offset: REALS if _is_index(table, offset) and rows == REALS else None
-)(_gather)
+_primitive(lanes.gather, lambda table, rows, offset: REALS if _is_index(table, offset) and rows == REALS else None)(
+    _gather
+)
 _primitive(
     lanes.scatter,
     lambda table, rows, offset, value: types.none if _is_index(table, offset) and rows == REALS else None,
 )(_scatter)
 _primitive(lanes.column, lambda table, lane, like: types.Tuple([types.float64] * len(like)))(_get_column)
-_primitive(lanes.put_column, lambda table, lane, values: types.none if _is_numbers(values) else None)(
-    _put_column
-)
+_primitive(lanes.put_column, lambda table, lane, values: types.none if _is_numbers(values) else None)(_put_column)

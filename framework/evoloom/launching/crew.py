@@ -99,9 +99,7 @@ class _Reporter(Callback, logging.Handler):
         self.numbers, self.notice, self.stop = slot.view("f8")[:2].data, slot["notice"], stop
 
     def on_generation(self, progress: Progress) -> None:
-        if (
-            progress.generations % 16 == 1 or progress.seconds > 0.01 * progress.generations
-        ):  # a fast run tells seldom
+        if progress.generations % 16 == 1 or progress.seconds > 0.01 * progress.generations:  # a fast run tells seldom
             self.numbers[0] = progress.fraction(self.stop)  # type: ignore[call-overload]
             self.numbers[1] = progress.champion.fitness if progress.champion else math.nan  # type: ignore[call-overload]
 

@@ -9,12 +9,8 @@ from evoloom.settings import setting
 class Launch:
     """The top-level keys that are not part of an experiment."""
 
-    runs: int = setting(
-        1, "Runs of each point, with seeds counting up from `seed`.", at_least=1, at_most=1_000_000
-    )
-    out: str | None = setting(
-        None, "The folder that takes everything. By default, a new one under `outputs/`."
-    )
+    runs: int = setting(1, "Runs of each point, with seeds counting up from `seed`.", at_least=1, at_most=1_000_000)
+    out: str | None = setting(None, "The folder that takes everything. By default, a new one under `outputs/`.")
     workers: int | None = setting(
         None, "Processes. By default, one for each core, as far as memory allows.", at_least=1, at_most=4096
     )

@@ -49,9 +49,7 @@ class Plan:
         )
         stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         label = first.experiment.study or first.experiment.name("environment")
-        self.out = (
-            Path(self.launch.out).expanduser() if self.launch.out else Path("outputs", f"{label}-{stamp}")
-        )
+        self.out = Path(self.launch.out).expanduser() if self.launch.out else Path("outputs", f"{label}-{stamp}")
 
     def jobs(self) -> Iterator[tuple[Job, bool]]:
         """Each distinct run, and whether it is finished already."""

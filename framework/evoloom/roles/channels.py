@@ -39,9 +39,7 @@ class Channels:
         """A function from an observation to its channels, or ``None`` if it is that already."""
         if not self.start.any() and self.space.shape is not None and len(self.space.shape) < 2:
             return None
-        return lambda value: (
-            np.concatenate([np.ravel(leaf) for leaf in _values(self.space, value)]) - self.start
-        )
+        return lambda value: np.concatenate([np.ravel(leaf) for leaf in _values(self.space, value)]) - self.start
 
     def writer(self) -> Callable[[Array], Any]:
         """A function from ``(size,)`` channels to a new action of the space."""
@@ -50,9 +48,7 @@ class Channels:
             first = int(space.start)
             return lambda values: int(values[0]) + first
         if space.shape is None:
-            raise EvoloomError(
-                f"Actions must be Box, Discrete, MultiDiscrete or MultiBinary; these are {self}."
-            )
+            raise EvoloomError(f"Actions must be Box, Discrete, MultiDiscrete or MultiBinary; these are {self}.")
         if len(space.shape) == 1 and not start.any():
             return lambda values: values.astype(space.dtype)
         return lambda values: (values + start).astype(space.dtype).reshape(space.shape)

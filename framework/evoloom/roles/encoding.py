@@ -35,4 +35,5 @@ class Encoding(ABC):
         alleles = self.alleles()
         if alleles is None:
             return rng.uniform(-1.0, 1.0, shape)
-        return alleles[rng.integers(len(alleles), size=shape, dtype=np.min_scalar_type(len(alleles) - 1))]
+        choices: Array = rng.integers(len(alleles), size=shape, dtype=np.min_scalar_type(len(alleles) - 1))
+        return alleles[choices]

@@ -93,18 +93,12 @@ class Assembly:
         """An estimate of the bytes that a run needs, or a refusal if they are not there."""
         experiment, genes = self.experiment, self.layout.size
         alleles = experiment.encoding.alleles()
-        individual = genes * (8 if alleles is None else alleles.itemsize) * POPULATION_COPIES + 32 * len(
-            self.measures
-        )
+        individual = genes * (8 if alleles is None else alleles.itemsize) * POPULATION_COPIES + 32 * len(self.measures)
         lanes = 2 * genes + (self.controller.memory if self.controller else 0)
         if self.controller and self.controller.lamarckian:
             individual += 32 * genes
             lanes += 2 * genes * experiment.episodes
-        need = (
-            experiment.algorithm.population * individual
-            + 8 * LANES * lanes
-            + experiment.algorithm.memory(genes)
-        )
+        need = experiment.algorithm.population * individual + 8 * LANES * lanes + experiment.algorithm.memory(genes)
         free = psutil.virtual_memory().available
         if need > free:
             raise EvoloomError(
@@ -117,9 +111,7 @@ class Assembly:
         """A new context for the algorithm, with its generator at the stream that ``start`` uses."""
         rng, encoding = streams.generator(seed, "start"), self.experiment.encoding
         costs = tuple(
-            name
-            for name in self.measures
-            if (self.minimise if name == self.fitness else name in self.task.costs)
+            name for name in self.measures if (self.minimise if name == self.fitness else name in self.task.costs)
         )
         return Context(
             layout=self.layout,
@@ -150,10 +142,7 @@ class Assembly:
     def variants(self) -> dict[str, "Assembly"]:
         """The same experiment under each of the agent's variants."""
         agents = self.experiment.agent.variants() if self.experiment.agent else {}
-        return {
-            name: Assembly(dataclasses.replace(self.experiment, agent=agent))
-            for name, agent in agents.items()
-        }
+        return {name: Assembly(dataclasses.replace(self.experiment, agent=agent)) for name, agent in agents.items()}
 
     def score(self, genomes: Array, first: int, trial: Trial) -> "Outcome":
         """Decode and evaluate genomes, a chunk at a time. The first is individual number ``first``."""

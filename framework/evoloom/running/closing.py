@@ -3,6 +3,7 @@
 import functools
 import platform
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,7 @@ def heldout(assembly: Assembly, champion: Champion, seed: int) -> dict[str, floa
     episodes = assembly.experiment.heldout_episodes
     worlds = episodes if assembly.task.changes else 1
     trials = [Trial(seed, world, True, episodes // worlds, champion.scaling) for world in range(worlds)]
-    measures = np.mean(
-        [assembly.score(champion.genome[None], 0, trial).measures[0] for trial in trials], axis=0
-    )
+    measures = np.mean([assembly.score(champion.genome[None], 0, trial).measures[0] for trial in trials], axis=0)
     return dict(zip(assembly.measures, measures.tolist(), strict=True))
 
 
@@ -34,7 +33,7 @@ def close_run(assembly: Assembly, context: Context, progress: Progress) -> Run:
             f"All {progress.evaluations:,} evaluations gave NaN or infinite {assembly.fitness}. Check the environment."
         )
     unseen = heldout(assembly, champion, seed)
-    config = experiment.config() | {"seed": seed}
+    config: dict[str, Any] = experiment.config() | {"seed": seed}
     return Run(
         seed=seed,
         best_fitness=champion.fitness,
@@ -64,7 +63,5 @@ def close_run(assembly: Assembly, context: Context, progress: Progress) -> Run:
 @functools.cache
 def _versions(plugins: tuple[tuple[str, str], ...]) -> dict[str, str]:
     points = [point for role, name in plugins for point in registry.points(role).select(name=name)]
-    packages = {"evoloom", "deap", "gymnasium", "numba", "numpy"} | {
-        point.dist.name for point in points if point.dist
-    }
+    packages = {"evoloom", "deap", "gymnasium", "numba", "numpy"} | {point.dist.name for point in points if point.dist}
     return {"python": platform.python_version()} | {package: version(package) for package in sorted(packages)}

@@ -31,9 +31,7 @@ class Stop:
         None, "Genomes evaluated. It is 10,000 if no generations or seconds are given either.", at_least=1
     )
     fitness: float | None = setting(None, "A fitness that is good enough.")
-    seconds: float | None = setting(
-        None, "Seconds of evolving. The result then depends on the machine.", above=0
-    )
+    seconds: float | None = setting(None, "Seconds of evolving. The result then depends on the machine.", above=0)
 
     def __post_init__(self) -> None:
         if self.generations is None and self.evaluations is None and self.seconds is None:
@@ -65,9 +63,7 @@ class Experiment:
         for role in registry.ROLES:
             if role in values:
                 chosen = dict(_section(role, values[role]))
-                values[role] = settings.build(
-                    registry.load(role, str(chosen.pop("name", None))), chosen, f"{role}."
-                )
+                values[role] = settings.build(registry.load(role, str(chosen.pop("name", None))), chosen, f"{role}.")
             elif role != "agent":
                 raise EvoloomError(f"No {role} is chosen. Add {role}=NAME; `evoloom list` shows the names.")
         values["stop"] = settings.build(Stop, _section("stop", values.get("stop", {})), "stop.")
@@ -75,7 +71,7 @@ class Experiment:
 
     def checked(self) -> "Experiment":
         """A copy in which every setting has been converted and checked."""
-        parts = {"stop": settings.checked(self.stop, "stop.")}
+        parts: dict[str, Any] = {"stop": settings.checked(self.stop, "stop.")}
         for role, base in BASES.items():
             plugin = getattr(self, role)
             if plugin is None and role == "agent":
@@ -85,7 +81,7 @@ class Experiment:
                     f"The {role} must be an instance of a dataclass that extends evoloom.{base.__name__}."
                 )
             parts[role] = settings.checked(plugin, f"{role}.")
-        return settings.checked(dataclasses.replace(self, **parts), "")  # type: ignore[arg-type]
+        return settings.checked(dataclasses.replace(self, **parts), "")
 
     def name(self, role: str) -> str:
         """The name of the plugin in a role."""

@@ -61,9 +61,7 @@ class Run(Summary):
         """The run's plugins, joined. A stored config that names Python code is built only with ``trust``."""
         if self.assembled is None:
             if not trust:
-                refuse_named_code(
-                    self.config, (), "If you trust this run, add --trust (in Python, trust=True)."
-                )
+                refuse_named_code(self.config, (), "If you trust this run, add --trust (in Python, trust=True).")
             self.assembled = Assembly(Experiment.from_config(self.config))
         return self.assembled
 
@@ -83,7 +81,5 @@ class Run(Summary):
 
         assembly = self.assembly(trust)
         if not (isinstance(assembly.task, Episodic) and assembly.controller):
-            raise EvoloomError(
-                "This run optimised a function, so it has no policy. Its result is in `blocks`."
-            )
+            raise EvoloomError("This run optimised a function, so it has no policy. Its result is in `blocks`.")
         return Policy(assembly.task, assembly.controller, self.parameters(), self.champion.scaling)

@@ -55,9 +55,7 @@ def run(
 
 def begin(assembly: Assembly, seed: int) -> Progress:
     """A run before its first generation."""
-    return Progress(
-        seed, assembly.experiment.algorithm.start(assembly.context(seed)), assembly.no_moments(), Logbook()
-    )
+    return Progress(seed, assembly.experiment.algorithm.start(assembly.context(seed)), assembly.no_moments(), Logbook())
 
 
 def evolve(assembly: Assembly, progress: Progress, score: Score, callbacks: Sequence[Callback] = ()) -> Run:
@@ -92,9 +90,7 @@ def _generation(assembly: Assembly, context: Context, past: Progress, score: Sco
             f"{experiment.name('algorithm')}.ask must give (population, genes); it gives {genomes.shape}."
         )
     scaling = assembly.scaler.scaling(past.moments) if assembly.scaler else past.moments
-    measures, tallies, learned = score(
-        genomes, 0, Trial(past.seed, number, False, experiment.episodes, scaling)
-    )
+    measures, tallies, learned = score(genomes, 0, Trial(past.seed, number, False, experiment.episodes, scaling))
 
     measured = measures[:, assembly.measures.index(assembly.fitness)]
     fitness = -measured if assembly.minimise else measured
@@ -107,15 +103,9 @@ def _generation(assembly: Assembly, context: Context, past: Progress, score: Sco
     state = experiment.algorithm.tell(past.state, inherited, Scores(fitness, measures), context)
 
     best, champion = int(fitness.argmax()), past.champion
-    record = (
-        -math.inf
-        if champion is None or assembly.changes
-        else champion.fitness * (-1 if assembly.minimise else 1)
-    )
+    record = -math.inf if champion is None or assembly.changes else champion.fitness * (-1 if assembly.minimise else 1)
     if fitness[best] > record:
-        champion = Champion(
-            genomes[best].copy(), float(measured[best]), measures[best].copy(), number, best, scaling
-        )
+        champion = Champion(genomes[best].copy(), float(measured[best]), measures[best].copy(), number, best, scaling)
     sums = np.add.reduce(tallies)
     moments = past.moments
     if len(sums) > 1:
@@ -155,6 +145,4 @@ def _traits(assembly: Assembly, genomes: Array, best: int) -> dict[str, float]:
     values: Floats = assembly.experiment.encoding.decode(genomes[:, assembly.trait_genes], assembly.traits)
     names = list(assembly.traits.places)
     means = np.add.reduce(values) / len(values)
-    return dict(
-        zip(names + [f"{name}_mean" for name in names], values[best].tolist() + means.tolist(), strict=True)
-    )
+    return dict(zip(names + [f"{name}_mean" for name in names], values[best].tolist() + means.tolist(), strict=True))

@@ -47,9 +47,7 @@ def _scatter(
     grain = max(1, LANES // trial.episodes) if isinstance(assembly.task, CompiledTask) else 1
     size = -(-len(genomes) // (workers * PARTS_PER_WORKER * grain)) * grain
     starts = range(0, len(genomes), size)
-    futures = [
-        submit(_score, token, assembly.experiment, genomes[at : at + size], at, trial) for at in starts
-    ]
+    futures = [submit(_score, token, assembly.experiment, genomes[at : at + size], at, trial) for at in starts]
     parts: list[Outcome] = [future.result() for future in futures]
     return parts[0].join(parts)
 
@@ -83,9 +81,7 @@ class _LocalSpread:
 
 
 @contextlib.contextmanager
-def scorer(
-    assembly: Assembly, workers: int, dask: str | None
-) -> Iterator[Callable[[Array, int, Trial], "Outcome"]]:
+def scorer(assembly: Assembly, workers: int, dask: str | None) -> Iterator[Callable[[Array, int, Trial], "Outcome"]]:
     """A function that scores a whole population, as ``assembly.score`` does and with the same bits."""
     with contextlib.ExitStack() as stack:
         if dask:

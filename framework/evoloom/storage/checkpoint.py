@@ -25,19 +25,15 @@ def pack(progress: Progress, history: Mapping[str, Array]) -> bytes:
         "state": progress.state._asdict(),
         "champion": progress.champion._asdict() if progress.champion else {},
     }
-    arrays = {
-        f"{section}/{name}": value for section, values in sections.items() for name, value in values.items()
-    }
+    arrays = {f"{section}/{name}": value for section, values in sections.items() for name, value in values.items()}
     counters = {name: getattr(progress, name) for name in COUNTERS}
-    table = np.rec.fromarrays(list(history.values()), names=list(history))
+    table = np.rec.fromarrays(list(history.values()), dtype=[(name, column.dtype) for name, column in history.items()])
     return npz({"format": FORMAT, "history": table, **counters, **arrays})
 
 
 def section(arrays: Mapping[str, Array], name: str) -> dict[str, Any]:
     """The arrays stored as ``name/...``, with single numbers as Python's own."""
-    return {
-        key.partition("/")[2]: _plain(value) for key, value in arrays.items() if key.startswith(f"{name}/")
-    }
+    return {key.partition("/")[2]: _plain(value) for key, value in arrays.items() if key.startswith(f"{name}/")}
 
 
 def _plain(array: Array) -> Any:

@@ -85,6 +85,4 @@ def read_npz(path: Path) -> dict[str, Array]:
 def check_format(found: Any, path: Path) -> None:
     """Refuse what a later release wrote, rather than misread it or write over it."""
     if found != FORMAT:
-        raise EvoloomError(
-            f"{path} has format {found}, and this evoloom reads format {FORMAT}. Upgrade evoloom."
-        )
+        raise EvoloomError(f"{path} has format {found}, and this evoloom reads format {FORMAT}. Upgrade evoloom.")

@@ -45,9 +45,7 @@ def save_run(run: Run, folder: str | Path) -> None:
         CHAMPION: npz({**run.blocks, "genome": run.champion.genome, **found}),
     }
     if run.archive:
-        files[ARCHIVE] = npz(
-            {name: value for name, value in run.archive._asdict().items() if value is not None}
-        )
+        files[ARCHIVE] = npz({name: value for name, value in run.archive._asdict().items() if value is not None})
     files[RESULT] = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **run.record()})) + b"\n"
     write_files(folder, files)
 
@@ -85,9 +83,7 @@ def load_history(summary: Summary) -> dict[str, Array]:
             raise ValueError(f"it has {len(lines)} of {summary.generations} generations")
         table = np.loadtxt(lines, delimiter=",", ndmin=2).T
         columns = zip(next(csv.reader([header])), table, strict=True)
-        return {
-            name: column.astype(np.int64) if name in WHOLE_COLUMNS else column for name, column in columns
-        }
+        return {name: column.astype(np.int64) if name in WHOLE_COLUMNS else column for name, column in columns}
 
 
 def complete(summary: Summary) -> Run:
@@ -100,9 +96,7 @@ def complete(summary: Summary) -> Run:
     if (summary.folder / ARCHIVE).exists():
         with reading(summary.folder / ARCHIVE):
             kept = read_npz(summary.folder / ARCHIVE)
-            archive = Archive(
-                kept["genomes"], kept["measures"], tuple(kept["axes"].tolist()), kept.get("edges")
-            )
+            archive = Archive(kept["genomes"], kept["measures"], tuple(kept["axes"].tolist()), kept.get("edges"))
     blocks = {name: array for name, array in arrays.items() if not name.startswith("found/")}
     return Run(
         **summary.record(),

@@ -47,9 +47,7 @@ class Sweep:
         """A row for each finished run, with its scores and every setting. ``pandas.DataFrame`` takes it as it is."""
         return [
             {name: getattr(summary, name) for name in TABLE_FIELDS}
-            | flatten(
-                {"measures": summary.measures, "heldout": summary.heldout, "variants": summary.variants}
-            )
+            | flatten({"measures": summary.measures, "heldout": summary.heldout, "variants": summary.variants})
             | flatten(summary.config)
             | {"folder": str(summary.folder)}
             for summary in self.summaries
@@ -60,9 +58,7 @@ def flatten(config: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Nested keys as dotted ones."""
     flat: dict[str, Any] = {}
     for key, value in config.items():
-        flat.update(
-            flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
-        )
+        flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value})
     return flat
 
 
@@ -74,11 +70,7 @@ def run_folders(root: Path) -> Iterator[Path]:
         children[:] = sorted(
             (child for child in children if not child.startswith(".")), key=lambda name: (len(name), name)
         )
-        if (
-            RESULT in files
-            or checkpoint.NAME in files
-            or (Path(folder).name.startswith("seed-") and CONFIG in files)
-        ):
+        if RESULT in files or checkpoint.NAME in files or (Path(folder).name.startswith("seed-") and CONFIG in files):
             yield Path(folder)
 
 
@@ -87,9 +79,7 @@ def read_folders(folders: Iterable[Path]) -> Sweep:
     sweep = Sweep()
     for folder in folders:
         if (folder / ERROR).exists():
-            sweep.failed[folder] = (
-                (folder / ERROR).read_text(encoding="utf-8", errors="replace").partition("\n")[0]
-            )
+            sweep.failed[folder] = (folder / ERROR).read_text(encoding="utf-8", errors="replace").partition("\n")[0]
         if (folder / RESULT).exists():
             try:
                 sweep.summaries.append(load_summary(folder))
@@ -102,9 +92,7 @@ def read_folders(folders: Iterable[Path]) -> Sweep:
 
 def load_sweep(*roots: str | Path) -> Sweep:
     """The runs at or under some folders, each counted once."""
-    return read_folders(
-        {folder.resolve(): folder for root in roots for folder in run_folders(Path(root))}.values()
-    )
+    return read_folders({folder.resolve(): folder for root in roots for folder in run_folders(Path(root))}.values())
 
 
 def load_run(path: str | Path) -> Run:

@@ -16,9 +16,7 @@ from evoloom.lanes import any_lane, fma, gather, load, scatter, spread, store, w
 from evoloom.maths import exp
 
 MAX_INPUTS = 8
-MAX_REACH = (
-    80.0  # of the sum of |x|, so that the product of four exp(2z) is finite; scaled inputs keep within it
-)
+MAX_REACH = 80.0  # of the sum of |x|, so that the product of four exp(2z) is finite; scaled inputs keep within it
 
 
 def rows(sizes: list[int], observations: Channels, scaled: bool) -> int:

@@ -110,9 +110,7 @@ class MLP(Agent):
     )
 
     def controller(self, observations: Channels, actions: Channels) -> Controller:
-        widths = (
-            self.hidden if isinstance(self.hidden, list) else [self.hidden] * self.layers * (self.hidden > 0)
-        )
+        widths = self.hidden if isinstance(self.hidden, list) else [self.hidden] * self.layers * (self.hidden > 0)
         if min(widths, default=1) < 1 or max(widths, default=1) > MAX_UNITS:
             raise EvoloomError(
                 f"Each layer of agent.hidden must have from 1 to {MAX_UNITS:,} units; it is {self.hidden}."
@@ -144,7 +142,5 @@ class MLP(Agent):
             settings=network,
             memory=units + folding_rows,
             scaled=self.scaling,
-            network=lambda named: [
-                (named[f"w{layer}"], named[f"b{layer}"]) for layer in range(1, len(sizes))
-            ],
+            network=lambda named: [(named[f"w{layer}"], named[f"b{layer}"]) for layer in range(1, len(sizes))],
         )

@@ -101,9 +101,7 @@ class QLearner(Agent):
     """A Q-learner whose innate table and learning parameters evolve."""
 
     learning: bool = setting(True, "Whether the table changes during a life.")
-    lamarckian: bool = setting(
-        False, "Whether the table at the end of a life is encoded back into the genome."
-    )
+    lamarckian: bool = setting(False, "Whether the table at the end of a life is encoded back into the genome.")
     q_low: float = setting(0.0, "The least innate Q-value.")
     q_high: float = setting(1.0, "The greatest innate Q-value.")
     alpha_high: float = setting(63.75, "The greatest α (inverse temperature). The least is 0.", at_least=0)

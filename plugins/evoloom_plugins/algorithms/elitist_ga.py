@@ -49,9 +49,7 @@ class ElitistGA(Algorithm[State]):
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
         elites = Survivors(state.elites, state.elite_fitness)
-        return State(
-            *survivors.best_of(elites, genomes, scores.fitness, self._kept(context), context), genomes
-        )
+        return State(*survivors.best_of(elites, genomes, scores.fitness, self._kept(context), context), genomes)
 
     def _kept(self, context: Context) -> int:
         return survivors.count(self.elites, self.population, context, "algorithm.elites")

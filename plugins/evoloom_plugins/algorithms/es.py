@@ -13,12 +13,8 @@ class ES(Algorithm[Survivors]):
     """Each child is a mutated copy of one of the best few: (μ+λ) or (μ,λ)."""
 
     population: int = setting(50, "λ: individuals evaluated a generation.", at_least=1)
-    parents: float = setting(
-        0.1, "μ, as a share of the population. There is always at least one.", above=0, at_most=1
-    )
-    selection: Literal["plus", "comma"] = setting(
-        "plus", "Whether parents compete with their children, or die."
-    )
+    parents: float = setting(0.1, "μ, as a share of the population. There is always at least one.", above=0, at_most=1)
+    selection: Literal["plus", "comma"] = setting("plus", "Whether parents compete with their children, or die.")
     mutation_rate: float = setting(0.01, "The chance that a gene mutates.", above=0, at_most=1)
     final_rate: float | None = setting(
         None, "If given, the rate moves geometrically to this, and stays.", above=0, at_most=1
@@ -33,9 +29,7 @@ class ES(Algorithm[Survivors]):
         tools = context.toolbox
         if not len(state.genomes):
             return tools.population(self.population)  # type: ignore[no-any-return]
-        children: Array = tools.mutate(
-            tools.pick(state.genomes, self.population), self.rate(context.generation)
-        )
+        children: Array = tools.mutate(tools.pick(state.genomes, self.population), self.rate(context.generation))
         return survivors.with_children(state, children, context) if self.selection == "plus" else children
 
     def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:

@@ -20,9 +20,7 @@ class RankThirdsGA(Algorithm[State]):
     pairing: Literal["rank", "random"] = setting(
         "rank", "Whether the i-th of the middle third mates with the i-th best, or with any of the best."
     )
-    mutations: int = setting(
-        1, "Genes changed in each chromosome of a mutant, at most.", at_least=1, at_most=1000
-    )
+    mutations: int = setting(1, "Genes changed in each chromosome of a mutant, at most.", at_least=1, at_most=1000)
 
     def start(self, context: Context) -> State:
         return State(context.toolbox.population(0))

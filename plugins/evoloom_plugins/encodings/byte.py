@@ -28,7 +28,8 @@ class Byte(Encoding):
 
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         if self.mutation == "bit":
-            return genes ^ (1 << rng.integers(8, size=len(genes), dtype=np.uint8))
+            bits: Array = 1 << rng.integers(8, size=len(genes), dtype=np.uint8)
+            return genes ^ bits
         if self.mutation == "uniform":
             return rng.integers(256, size=len(genes), dtype=np.uint8)
         return self._genes(self._steps(genes) + rng.normal(0.0, self.sigma, len(genes)))

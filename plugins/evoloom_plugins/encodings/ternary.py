@@ -16,7 +16,8 @@ class Ternary(Encoding):
 
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         """Either of the two other values."""
-        return (genes + rng.integers(2, 4, len(genes), np.int8)) % 3 - 1
+        shifts: Array = rng.integers(2, 4, len(genes), np.int8)
+        return (genes + shifts) % 3 - 1
 
     def decode(self, genomes: Array, layout: Layout) -> Floats:
         return layout.from_unit(genomes.astype(float))

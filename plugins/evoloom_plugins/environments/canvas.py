@@ -24,9 +24,7 @@ class Canvas:
         from PIL import Image, ImageDraw
 
         self._left, self._top, self._zoom = left, top, OVERSAMPLING * width / (right - left)
-        self._image = Image.new(
-            "RGB", (OVERSAMPLING * width, max(2, round((top - bottom) * self._zoom))), "white"
-        )
+        self._image = Image.new("RGB", (OVERSAMPLING * width, max(2, round((top - bottom) * self._zoom))), "white")
         self._pen = ImageDraw.Draw(self._image)
 
     def guide(self, *points: Point) -> None:
@@ -41,9 +39,7 @@ class Canvas:
 
     def disc(self, centre: Point, radius: float, colour: str = ORANGE) -> None:
         x, y = centre
-        self._pen.ellipse(
-            [self._pixel((x - radius, y + radius)), self._pixel((x + radius, y - radius))], colour
-        )
+        self._pen.ellipse([self._pixel((x - radius, y + radius)), self._pixel((x + radius, y - radius))], colour)
 
     def box(self, left: float, right: float, bottom: float, top: float, colour: str = DARK) -> None:
         self._pen.rectangle([self._pixel((left, top)), self._pixel((right, bottom))], colour)

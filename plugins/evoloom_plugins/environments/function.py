@@ -40,21 +40,11 @@ class Function(Environment):
         names_code=True,
     )
     size: int = setting(32, "Numbers in the vector.", at_least=1)
-    low: float | None = setting(
-        None, "The least value of each: by default the standard function's bound, or -1."
-    )
-    high: float | None = setting(
-        None, "The greatest value of each: by default the standard function's bound, or 1."
-    )
-    batched: bool = setting(
-        False, "Whether your function takes an `(n, size)` array and returns `n` results."
-    )
-    noisy: bool = setting(
-        False, "Whether your function is random. It then takes a seed as its second argument."
-    )
-    measures: list[str] = setting(
-        ["value"], "Names for the numbers that it returns. The first is the fitness."
-    )
+    low: float | None = setting(None, "The least value of each: by default the standard function's bound, or -1.")
+    high: float | None = setting(None, "The greatest value of each: by default the standard function's bound, or 1.")
+    batched: bool = setting(False, "Whether your function takes an `(n, size)` array and returns `n` results.")
+    noisy: bool = setting(False, "Whether your function is random. It then takes a seed as its second argument.")
+    measures: list[str] = setting(["value"], "Names for the numbers that it returns. The first is the fitness.")
 
     def task(self) -> Objective:
         standard = STANDARD.get(str(self.function).lower().replace("_", ""))
@@ -70,9 +60,7 @@ class Function(Environment):
 
         def evaluate(vectors: Floats, seed: int) -> Floats:
             extra, vectors = (seed % 2**32,) * self.noisy, vectors.copy()
-            values = np.array(
-                function(vectors, *extra) if batched else [function(x, *extra) for x in vectors], float
-            )
+            values = np.array(function(vectors, *extra) if batched else [function(x, *extra) for x in vectors], float)
             if values.shape[:1] != (len(vectors),) or values.size != len(vectors) * len(self.measures):
                 raise EvoloomError(
                     f"The function must give {len(self.measures)} number(s) a vector; for {len(vectors)} vectors it gives the "
@@ -94,9 +82,7 @@ class Function(Environment):
             return self.function
         name = str(self.function)
         if ":" not in name:
-            raise EvoloomError(
-                f"There is no function {name}. {nearest(name, STANDARD)} Name your own as module:name."
-            )
+            raise EvoloomError(f"There is no function {name}. {nearest(name, STANDARD)} Name your own as module:name.")
         try:
             return pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:

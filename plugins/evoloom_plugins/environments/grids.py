@@ -35,9 +35,7 @@ def _grid(walls: Array, start: int, goal: int) -> Grid | None:
     rows, columns = walls.shape
     free = np.zeros((rows + 2, columns + 2), np.uint8)
     free[1:-1, 1:-1] = ~walls
-    moves = (
-        free[:-2, 1:-1] << UP | free[2:, 1:-1] << DOWN | free[1:-1, :-2] << LEFT | free[1:-1, 2:] << RIGHT
-    ).ravel()
+    moves = (free[:-2, 1:-1] << UP | free[2:, 1:-1] << DOWN | free[1:-1, :-2] << LEFT | free[1:-1, 2:] << RIGHT).ravel()
     unvisited = moves.tolist()  # breadth-first search clears a cell's moves once it has taken them
     strides = ((1 << UP, -columns), (1 << DOWN, columns), (1 << LEFT, -1), (1 << RIGHT, 1))
     frontier, distance = {start}, 0
@@ -46,18 +44,12 @@ def _grid(walls: Array, start: int, goal: int) -> Grid | None:
         for cell in frontier:
             unvisited[cell] = 0
         frontier, distance = {cell for cell in reached if unvisited[cell]}, distance + 1
-    return (
-        Grid(walls, moves.astype(float), float(start), float(goal), float(columns), distance)
-        if frontier
-        else None
-    )
+    return Grid(walls, moves.astype(float), float(start), float(goal), float(columns), distance) if frontier else None
 
 
 def tidy(text: str, source: str) -> str:
     """A maze's rows in upper case, without blank lines or padding. ``source`` names it in messages."""
-    rows = [
-        (number, line.strip().upper()) for number, line in enumerate(text.splitlines(), 1) if line.strip()
-    ]
+    rows = [(number, line.strip().upper()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     marks: dict[str, int] = {}
     for number, row in rows:
         if strange := set(row) - set(".#SG"):
@@ -109,9 +101,7 @@ def draw(rows: int, columns: int, obstacles: int, rng: np.random.Generator) -> G
         if attempt >= ATTEMPTS:
             spare = (rows - 1) * columns - obstacles
             last = min(max(last, first - spare), first + spare)
-            strides = rng.permutation(
-                [1] * (columns - 1) + [columns if last > first else -columns] * abs(last - first)
-            )
+            strides = rng.permutation([1] * (columns - 1) + [columns if last > first else -columns] * abs(last - first))
             clear = (first * columns + np.append(0, strides.cumsum())).tolist()
         lots = rng.random(rows * columns)
         lots[clear] = 2.0

@@ -4,6 +4,7 @@ Observation, action and reward: the task's own. An ``action_mask`` in its ``info
 Measures: ``return``, ``steps``, and the mean of each key of ``info`` that is named in ``measures``.
 """
 
+import contextlib
 import functools
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,7 @@ class Gymnasium(Environment):
     measures: list[str] = setting([], "Keys of the task's `info` to average over a life.")
 
     def task(self) -> GymnasiumTask:
-        with _make(self.id, self.time_limit, self.kwargs) as env:
+        with contextlib.closing(_make(self.id, self.time_limit, self.kwargs)) as env:
             limit = (env.spec and env.spec.max_episode_steps) or DEFAULT_TIME_LIMIT
             _, info = env.reset(seed=0)
             return GymnasiumTask(

@@ -81,16 +81,12 @@ class Maze(Environment):
     rows: int = setting(6, "Rows of a random maze.", at_least=1)
     columns: int = setting(9, "Columns of a random maze.", at_least=2)
     obstacles: int = setting(7, "Obstacles in a random maze.", at_least=0)
-    file: str | None = setting(
-        None, "A text file that draws a maze with . # S and G. It is read into `grid`."
-    )
+    file: str | None = setting(None, "A text file that draws a maze with . # S and G. It is read into `grid`.")
     grid: str | None = setting(None, "A maze drawn in text, so that a saved config needs no file.")
     title: str | None = setting(None, "A name for `grid`; by default, that of its file.")
     life: int = setting(4000, "Steps in a life.", at_least=1, at_most=1_000_000_000)
     scored: float = setting(0.5, "The closing share of a life in which arrivals count.", above=0, at_most=1)
-    goal_value: Literal["innate", "zero"] = setting(
-        "innate", "What a learner takes the goal cell to be worth."
-    )
+    goal_value: Literal["innate", "zero"] = setting("innate", "What a learner takes the goal cell to be worth.")
 
     def __post_init__(self) -> None:
         if self.file:
@@ -127,9 +123,7 @@ class Maze(Environment):
         """The maze, if it is not random."""
         if self.grid is not None:
             if self.change_every or self.random:
-                raise EvoloomError(
-                    "A maze from a file cannot change or be random. Add environment.change_every=0."
-                )
+                raise EvoloomError("A maze from a file cannot change or be random. Add environment.change_every=0.")
             return grids.parse(self.grid, self.title or "environment.grid")
         grids.check_size(self.rows, self.columns, self.obstacles)
         if self.change_every or self.random or (self.rows, self.columns, self.obstacles) != (6, 9, 7):
