@@ -55,6 +55,8 @@ class Context:
     toolbox: base.Toolbox
     """The operators of ``evoloom.running.operators``, bound to the encoding and to ``rng``."""
     generation: int = 0
+    lamarckian: bool = False
+    """Whether ``tell`` gets genomes that learning has changed."""
 
     def column(self, measure: str) -> int:
         """Where a measure is in ``Scores.measures``."""
@@ -72,6 +74,14 @@ class Context:
         if self.alleles is None:
             raise Mismatch("discrete genes", "real genes")
         return self.alleles
+
+    def clip(self, genomes: Floats) -> Floats:
+        """Hold ``(..., layout.size)`` real genes of bounded blocks to [-1, 1], in place. Beyond, all decode alike."""
+        for block in self.layout.blocks:
+            if block.bounded:
+                part = genomes[..., self.layout.places[block.name]]
+                part.clip(-1.0, 1.0, out=part)
+        return genomes
 
     def seeded_globals(self) -> AbstractContextManager[None]:
         """Call DEAP's random operators inside this: they draw from ``random`` and ``numpy.random``."""

@@ -1,0 +1,50 @@
+"""What the strategies that move a Gaussian share: drawing from it, and ranking what was drawn."""
+
+import functools
+from statistics import NormalDist
+
+import numpy as np
+
+from evoloom import Context, Floats
+
+LEVELS = 2**16
+BATCH = 2**14  # numbers drawn at a time, so that their indices stay in cache
+
+
+def first_mean(start_range: float, context: Context) -> Floats:
+    """Bounded genes anywhere in their range, and the others within ``start_range`` of 0."""
+    context.need_real_genes()
+    mean: Floats = context.toolbox.population(1)[0]
+    for block in context.layout.blocks:
+        if not block.bounded:
+            mean[context.layout.places[block.name]] *= start_range
+    return mean
+
+
+@functools.cache
+def _quantiles() -> Floats:
+    lower = np.array(list(map(NormalDist().inv_cdf, ((np.arange(LEVELS // 2) + 0.5) / LEVELS).tolist())))
+    return np.concatenate([lower, -lower[::-1]])
+
+
+def fill_normal(out: Floats, rng: np.random.Generator) -> Floats:
+    """Fill a contiguous array with independent standard normal numbers.
+
+    Each is one of 65,536 equally likely quantiles, which reach ±4.3. A look-up by 16 random bits takes a
+    fraction of the time of ``rng.standard_normal``, which would be most of an evolution strategy's own work.
+    """
+    flat, quantiles = out.reshape(-1), _quantiles()
+    for start in range(0, flat.size, BATCH):
+        part = flat[start : start + BATCH]
+        levels = rng.bit_generator.random_raw((part.size + 3) // 4).view(np.uint16)
+        quantiles.take(levels[: part.size], out=part, mode="wrap")  # the default mode would copy `out`
+    return out
+
+
+def centred_ranks(fitness: Floats) -> Floats:
+    """Ranks from -1/2 for the worst to 1/2 for the best. Equals share the mean of theirs, so all sum to 0."""
+    order = fitness.argsort()
+    rising, ranks = fitness[order], np.empty(len(fitness))
+    ranks[order] = rising.searchsorted(rising, "left") + rising.searchsorted(rising, "right") - len(fitness)
+    ranks /= 2 * (len(fitness) - 1)
+    return ranks

@@ -1,0 +1,76 @@
+"""OpenAI's evolution strategy.
+
+Salimans, Ho, Chen, Sidor and Sutskever (2017), "Evolution strategies as a scalable alternative to reinforcement
+learning", algorithm 1 with the mirrored sampling, ranks and weight decay of its section 2.1. The step is Adam's
+(Kingma and Ba 2015), and the decay is kept out of its moments (Loshchilov and Hutter 2019).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evoloom import Algorithm, Array, Context, Floats, Scores, setting
+from evoloom_plugins.algorithms.gaussian import BATCH, centred_ranks, fill_normal, first_mean
+from evoloom_plugins.algorithms.schedule import annealed
+
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's
+
+
+class State(NamedTuple):
+    mean: Floats
+    momentum: Floats  # the running mean of the gradient
+    power: Floats  # and of its square
+    updates: int
+
+
+@dataclass
+class OpenAIES(Algorithm[State]):
+    """Climbs a gradient that it estimates from mirrored Gaussian samples around one genome (Salimans et al.)."""
+
+    population: int = setting(64, "Individuals evaluated a generation. An odd one out is the mean itself.", at_least=2)
+    sigma: float = setting(0.5, "The standard deviation of the samples, in half-ranges.", above=0, at_most=1000)
+    learning_rate: float = setting(0.1, "Adam's step size, in half-ranges.", above=0, at_most=1000)
+    weight_decay: float = setting(
+        0.005, "Each step shrinks the mean by this times the learning rate.", at_least=0, at_most=1
+    )
+    final_sigma: float | None = setting(
+        None, "If given, sigma moves geometrically to this, and stays.", above=0, at_most=1000
+    )
+    final_learning_rate: float | None = setting(None, "The same for the learning rate.", above=0, at_most=1000)
+    anneal_generations: int = setting(200, "The generations that this takes.", at_least=1)
+    start_range: float = setting(
+        0.1, "Unbounded genes, such as weights, start within this of 0.", at_least=0, at_most=1000
+    )
+
+    def start(self, context: Context) -> State:
+        mean = first_mean(self.start_range, context)
+        return State(mean, np.zeros_like(mean), np.zeros_like(mean), 0)
+
+    def ask(self, state: State, context: Context) -> Array:
+        pairs, genes, sigma = self.population // 2, len(state.mean), self._sigma(state)
+        genomes = np.empty((self.population, genes))
+        ahead, behind = genomes[:pairs], genomes[pairs : 2 * pairs]
+        rows = max(1, BATCH // genes)  # at a time, so that each goes out to memory once
+        for start in range(0, pairs, rows):
+            noise = fill_normal(ahead[start : start + rows], context.rng)
+            noise *= sigma
+            np.subtract(state.mean, noise, out=behind[start : start + rows])
+            noise += state.mean
+        genomes[2 * pairs :] = state.mean
+        return genomes
+
+    def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
+        # The ranks sum to 0, so weighting the genomes is weighting their noise. Unlike `@`, einsum uses no threads.
+        weights = centred_ranks(scores.fitness) / (len(genomes) * self._sigma(state))
+        gradient = np.einsum("i,ij->j", weights, genomes)
+        updates = state.updates + 1
+        momentum = BETA1 * state.momentum + (1 - BETA1) * gradient
+        power = BETA2 * state.power + (1 - BETA2) * gradient**2
+        step = momentum / (1 - BETA1**updates) / (np.sqrt(power / (1 - BETA2**updates)) + EPSILON)
+        rate = annealed(self.learning_rate, self.final_learning_rate, state.updates / self.anneal_generations)
+        mean = genomes.mean(axis=0) if context.lamarckian else state.mean
+        return State(context.clip(mean + rate * (step - self.weight_decay * mean)), momentum, power, updates)
+
+    def _sigma(self, state: State) -> float:
+        return annealed(self.sigma, self.final_sigma, state.updates / self.anneal_generations)
