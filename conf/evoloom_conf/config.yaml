@@ -13,6 +13,8 @@ defaults:
 
 hydra:
   # Only another launcher or sweeper writes here.
+  run:
+    dir: ${out}/.hydra
   sweep:
     dir: ${out}/.hydra
   output_subdir: null

@@ -57,8 +57,7 @@ def any_lane(flag: Flag) -> bool:
 
 def where(flag: Flag, if_true: Real, if_false: Real) -> Real:
     """A choice without a branch."""
-    chosen: Floats = np.where(flag, if_true, if_false)
-    return chosen[()]
+    return np.asarray(np.where(flag, if_true, if_false))[()]
 
 
 def fma(a: Real, b: Real, c: Real) -> Real:

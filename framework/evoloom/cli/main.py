@@ -27,6 +27,7 @@ def parser() -> argparse.ArgumentParser:
     add("run", "run an experiment or a sweep: [FILE.yaml] [-m] [key=value ...]")
     report = add("report", "print tables and tests, and write report.html and summary.csv in the first folder")
     report.add_argument("folders", nargs="+", metavar="DIR")
+    report.add_argument("--pdf", action="store_true", help="also write each figure as PDF")
     replay = add("replay", "run a champion again, print its score and write replay.gif")
     export = add("export", "write a champion as .onnx, .h or .npz")
     for command in (replay, export):

@@ -39,8 +39,6 @@ def main(argv: Sequence[str]) -> int:
     if args.help or args.hydra_help or args.cfg or args.info:
         _inform(composer, master, args, parser)
         return 0
-    if any(key in composer.typed for key in ("hydra.run.dir", "hydra.sweep.dir")):
-        raise EvoloomError("evoloom keeps everything in one folder. Name it with out=FOLDER.")
     errors = terminal.notices()
     plan = delegation.plan(composer, master)
     with locked(plan.out, LOCK_PATIENCE):
@@ -71,7 +69,8 @@ def _composer(args: argparse.Namespace) -> Composer:
     ]
     if len(files) > 1 or (files and not Path(files[0]).expanduser().is_file()):
         raise EvoloomError(
-            f"{files[-1]} is neither the one experiment file nor key=value. For an installed experiment, write experiment=NAME."
+            f"{files[-1]} is neither the one experiment file nor key=value. "
+            "For an installed experiment, write experiment=NAME."
         )
     overrides = [_quoted(word) for word in args.overrides if word not in files]
     return Composer(files[0] if files else None, overrides, args.config_dir and str(Path(args.config_dir).absolute()))
@@ -101,30 +100,33 @@ def _inform(composer: Composer, master: DictConfig, args: argparse.Namespace, pa
 def _close(plan: Plan, sweep: Sweep, errors: Console) -> int:
     """Print what came of the launch, and return the exit code."""
     output = terminal.console()
-    if len(sweep) == 1 and not sweep.failed:
+    if len(sweep) == 1 and not (sweep.failed or sweep.damaged):
         _describe(sweep.summaries[0], output)
     elif sweep:
         from evoloom.report import publish
 
         publish(sweep, plan.out if plan.launch.report else None, output)
+    else:
+        for folder, cause in (sweep.failed | sweep.damaged).items():
+            errors.print(f"Failed: {folder}\n  {cause}")
     if invalid := sum(summary.invalid for summary in sweep.summaries):
         errors.print(f"{invalid:,} evaluations gave NaN or infinite fitness, and were ranked last.")
-    for folder, cause in (sweep.failed | sweep.damaged).items():
-        errors.print(f"Failed: {folder}\n  {cause}")
     if sweep.failed:
         errors.print(
-            f"{len(sweep.failed)} failed; error.txt in each folder has the details. The same command with out={plan.out} tries them again."
+            f"{len(sweep.failed)} failed; error.txt in each folder has the details. "
+            f"The same command with out={plan.out} tries them again."
         )
     return 1 if sweep.failed or sweep.damaged else 0
 
 
 def _describe(run: Summary, output: Console) -> None:
-    pace = f"{run.steps:,} steps, " if run.steps else ""
+    counts = {"generations": run.generations, "evaluations": run.evaluations, "steps": run.steps}
+    work = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     lines = {
         "best fitness": f"{run.best_fitness:.6g}  ({run.fitness}, {'minimised' if run.minimise else 'maximised'})",
         "held-out fitness": f"{run.heldout_fitness:.6g}",
         **{f"held-out, {name}": f"{measures[run.fitness]:.6g}" for name, measures in run.variants.items()},
-        "work": f"{run.generations:,} generations, {run.evaluations:,} evaluations, {pace}{run.seconds:.2f} s ({run.evaluator} evaluator)",
+        "work": f"{work}, {run.seconds:.2f} s ({run.evaluator} evaluator)",
         "stopped by": f"stop.{run.stopped_by}",
         "folder": str(run.folder),
     }

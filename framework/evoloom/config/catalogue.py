@@ -15,9 +15,7 @@ def shipped() -> dict[str, list[Path]]:
     """Each name's files: those in the ``experiment`` folder of each package under ``evoloom.experiments``."""
     found: dict[str, list[Path]] = {}
     for point in registry.points("experiment"):
-        spec = importlib.util.find_spec(
-            point.module.partition(".")[0]
-        )  # not imported, so a broken package hides nothing
+        spec = importlib.util.find_spec(point.module.partition(".")[0])  # not imported: it may be broken
         for location in (spec and spec.submodule_search_locations) or ():
             for name, path in in_folder(Path(location, *point.module.split(".")[1:], "experiment")).items():
                 found.setdefault(name, []).append(path)

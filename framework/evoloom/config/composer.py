@@ -37,7 +37,7 @@ class Composer:
     def __init__(self, file: str | None, overrides: Sequence[str], config_dir: str | None = None) -> None:
         if file and any(override.startswith("experiment=") for override in overrides):
             raise EvoloomError(
-                f"Give a file or experiment=NAME, not both. To build on an experiment, put `experiment: NAME` in {file}."
+                f"Give a file or experiment=NAME, not both. To build on one, put `experiment: NAME` in {file}."
             )
         self.overrides = [f"experiment={USER_FILE}"] * bool(file) + [
             documents.open_key(override) for override in overrides
@@ -65,7 +65,11 @@ class Composer:
             self.typed |= (
                 {"agent.name"} if any(item.key_or_group.startswith("agent") for item in self.parsed) else set()
             )
-            return self._compose(self.overrides, RunMode.MULTIRUN)
+            master = self._compose(self.overrides, RunMode.MULTIRUN)
+            if master.out is None and (folder := _hydras_folder(master)):
+                self.overrides.append(f"out={documents.literal(folder)}")
+                return self.master()
+            return master
 
     def grid(self, master: DictConfig) -> list[list[str]]:
         """The overrides of each point. The command line wins over the experiment's own sweep."""
@@ -143,6 +147,12 @@ class Composer:
             raise EvoloomError(
                 " ".join(line for line in lines if not line.startswith(("See http", "To append")))
             ) from None
+
+
+def _hydras_folder(master: DictConfig) -> str | None:
+    """The folder that the user has named in Hydra's way, which then stands for ``out``."""
+    folders = (str(master.hydra.sweep.dir), str(master.hydra.run.dir))
+    return next((folder for folder in folders if folder != f"{None}/.hydra"), None)
 
 
 def resolve(config: DictConfig, typed: Collection[str]) -> tuple[Experiment, Launch]:

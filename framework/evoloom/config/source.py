@@ -63,9 +63,8 @@ class PluginSource(ConfigSource):
         if name not in self.files:
             raise EvoloomError(f"There is no experiment named {name}. {nearest(name, self.list('experiment', None))}")
         if len(self.files[name]) > 1:
-            raise EvoloomError(
-                f"Two packages ship the experiment {name}: {' and '.join(map(str, self.files[name]))}. Run one by its path."
-            )
+            both = " and ".join(map(str, self.files[name]))
+            raise EvoloomError(f"Two packages ship the experiment {name}: {both}. Run one by its path.")
         if name not in self._documents:
             self._documents[name] = documents.read(self.files[name][0])
         return self._documents[name]

@@ -5,6 +5,7 @@ digest of everything that it can reach, and an edited kernel is a different entr
 """
 
 import contextlib
+import dis
 import functools
 import hashlib
 import logging
@@ -88,7 +89,7 @@ class _Freezer:
         code = function.__code__
         names = sorted({name for part in _parts(code) for name in part.co_names})
         scope = function.__globals__ | (self.bindings if function.__module__ == self.module else {})
-        used = {name: self.value(scope[name], names) for name in names if name in scope}
+        used = {name: self.value(scope[name], names) for name in _globals(code) if name in scope}
         cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
         digest = _digest(
             _toolchain(),
@@ -124,6 +125,13 @@ def _parts(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _parts(constant)
+
+
+@functools.cache
+def _globals(code: types.CodeType) -> list[str]:
+    """The global names that a function reads. ``co_names`` holds attributes too."""
+    steps = (step for part in _parts(code) for step in dis.get_instructions(part))
+    return sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
 
 
 def _constants(code: types.CodeType) -> list[Any]:

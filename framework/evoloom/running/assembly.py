@@ -54,9 +54,8 @@ class Assembly:
             )
         self.fitness = experiment.fitness or task.fitness
         if self.fitness not in self.measures:
-            raise EvoloomError(
-                f"{experiment.name('environment')} has no measure {self.fitness}. {nearest(self.fitness, self.measures)}"
-            )
+            advice = nearest(self.fitness, self.measures)
+            raise EvoloomError(f"{experiment.name('environment')} has no measure {self.fitness}. {advice}")
         self.minimise = self.fitness in task.costs if experiment.minimise is None else experiment.minimise
         self.changes = task.changes or bool(self.scaler and self.scaler.adapts)
         self.memory = self._memory()
@@ -102,8 +101,9 @@ class Assembly:
         free = psutil.virtual_memory().available
         if need > free:
             raise EvoloomError(
-                f"{experiment.name('algorithm')} with {experiment.algorithm.population:,} genomes of {genes:,} genes needs about "
-                f"{decimal(need)} of memory, and {decimal(free)} is free. Use a smaller population or fewer parameters."
+                f"{experiment.name('algorithm')} with {experiment.algorithm.population:,} genomes of {genes:,} genes "
+                f"needs about {decimal(need)} of memory, and {decimal(free)} is free. "
+                "Use a smaller population or fewer parameters."
             )
         return need
 

@@ -47,6 +47,7 @@ def close_run(assembly: Assembly, context: Context, progress: Progress) -> Run:
         evaluator=assembly.evaluator.name,
         fitness=assembly.fitness,
         minimise=assembly.minimise,
+        noisy=context.noisy,
         measures=dict(zip(assembly.measures, champion.measures.tolist(), strict=True)),
         heldout=unseen,
         variants={name: heldout(variant, champion, seed) for name, variant in assembly.variants.items()},

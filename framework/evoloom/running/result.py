@@ -33,6 +33,7 @@ class Summary:
     evaluator: str
     fitness: str
     minimise: bool
+    noisy: bool
     measures: dict[str, float] = field(repr=False)
     heldout: dict[str, float] = field(repr=False)
     variants: dict[str, dict[str, float]] = field(repr=False)

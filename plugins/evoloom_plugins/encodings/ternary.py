@@ -17,7 +17,8 @@ class Ternary(Encoding):
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         """Either of the two other values."""
         shifts: Array = rng.integers(2, 4, len(genes), np.int8)
-        return (genes + shifts) % 3 - 1
+        mutants: Array = (genes + shifts) % 3 - 1
+        return mutants
 
     def decode(self, genomes: Array, layout: Layout) -> Floats:
         return layout.from_unit(genomes.astype(float))

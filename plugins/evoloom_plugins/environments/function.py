@@ -36,7 +36,8 @@ class Function(Environment):
 
     function: Any = setting(
         "onemax",
-        "`onemax`, `leadingones`, `rastrigin`, `rosenbrock`, or your own as `module:name`. Yours is maximised unless `minimise=true`.",
+        "`onemax`, `leadingones`, `rastrigin`, `rosenbrock`, or your own as `module:name`. "
+        "Yours is maximised unless `minimise=true`.",
         names_code=True,
     )
     size: int = setting(32, "Numbers in the vector.", at_least=1)
@@ -63,8 +64,8 @@ class Function(Environment):
             values = np.array(function(vectors, *extra) if batched else [function(x, *extra) for x in vectors], float)
             if values.shape[:1] != (len(vectors),) or values.size != len(vectors) * len(self.measures):
                 raise EvoloomError(
-                    f"The function must give {len(self.measures)} number(s) a vector; for {len(vectors)} vectors it gives the "
-                    f"shape {values.shape}. Check environment.batched and environment.measures."
+                    f"The function must give {len(self.measures)} number(s) a vector; for {len(vectors)} vectors "
+                    f"it gives the shape {values.shape}. Check environment.batched and environment.measures."
                 )
             return values.reshape(len(vectors), -1)
 

@@ -58,7 +58,8 @@ def tidy(text: str, source: str) -> str:
             )
         if len(row) != len(rows[0][1]):
             raise EvoloomError(
-                f"{source}, line {number}: this row has {len(row)} cells and the first has {len(rows[0][1])}. Make them equal."
+                f"{source}, line {number}: this row has {len(row)} cells and the first has {len(rows[0][1])}. "
+                "Make them equal."
             )
         for mark, name in (("S", "start"), ("G", "goal")):
             marks[mark] = marks.get(mark, 0) + row.count(mark)
@@ -88,7 +89,8 @@ def check_size(rows: int, columns: int, obstacles: int = 0) -> None:
         raise EvoloomError(f"A maze may have {MAX_CELLS:,} cells; this one has {rows * columns:,}.")
     if obstacles > (rows - 1) * columns:
         raise EvoloomError(
-            f"environment.obstacles={obstacles} leaves no path across a {rows} by {columns} maze. Use at most {(rows - 1) * columns}."
+            f"environment.obstacles={obstacles} leaves no path across a {rows} by {columns} maze. "
+            f"Use at most {(rows - 1) * columns}."
         )
 
 

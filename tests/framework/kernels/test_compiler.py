@@ -1,0 +1,53 @@
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+import evoloom
+from support import bits, command, results, run
+
+USER = """
+import logging
+import helper
+from evoloom.kernels.compiler import kernel, ready
+
+def scale(x):
+    return helper.scale(x)
+
+logging.basicConfig(level=logging.INFO)
+print(ready(kernel(scale), 1.0)(1.0))
+"""
+
+
+def test_an_edit_in_another_file_is_never_served_stale(tmp_path):
+    (tmp_path / "user.py").write_text(USER)
+
+    def outcome(constant, body):
+        (tmp_path / "numbers_.py").write_text(f"FACTOR = {constant}\n")
+        (tmp_path / "helper.py").write_text(f"from numbers_ import FACTOR\ndef scale(x):\n    return {body}\n")
+        done = subprocess.run([sys.executable, "-B", "user.py"], cwd=tmp_path, capture_output=True, text=True)
+        return float(done.stdout), "Compiling" in done.stderr
+
+    assert outcome(2.0, "x * FACTOR") == (2.0, True)
+    assert outcome(2.0, "x * FACTOR") == (2.0, False)
+    assert outcome(3.0, "x * FACTOR") == (3.0, True)
+    assert outcome(3.0, "x + FACTOR") == (4.0, True)
+
+
+def test_seed_width_population_and_encoding_do_not_compile_again(tmp_path):
+    run("stop.generations=1")
+    line = "run seed=9 agent.hidden=37 agent.layers=2 algorithm.population=7 encoding=byte stop.generations=1"
+    assert "Compiling" not in command(*line.split(), cwd=tmp_path).stderr
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the instruction sets are x86's")
+@pytest.mark.parametrize("line", ["experiment=acrobot_ga", "experiment=maze"])
+def test_avx2_gives_the_bits_of_this_processor(line, tmp_path):
+    line += " stop.generations=20"
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    done = command("run", *line.split(), "out=out", cwd=tmp_path, env=os.environ | avx2)
+    assert "Compiling" in done.stderr
+    assert results(tmp_path)[0]["evaluator"] == "compiled"
+    assert bits(evoloom.load_run(tmp_path / "out")) == bits(run(line))

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple, flatten
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evoloom import Channels, GymnasiumTask, Policy
+from evoloom.evaluation.scaling import Scaler, Trial
+from evoloom.running.assembly import Assembly
+from evoloom_plugins.agents.mlp import MLP
+from support import experiment
+
+
+def build(agent, observations, actions, draw):
+    """A policy with drawn parameters, and the same network in plain NumPy, up to its output sums."""
+    controller = agent.controller(Channels(observations), Channels(actions))
+    parameters = draw(controller.layout.size)
+    task = GymnasiumTask(observation_space=observations, action_space=actions, horizon=1, make=None)
+    scaling = Scaler(Channels(observations), agent.scaling).scaling(np.zeros((3, 1)))
+    blocks = controller.layout.split(parameters)
+
+    def plain(x):
+        for layer in range(1, len(blocks) // 2 + 1):
+            x = blocks[f"w{layer}"] @ (np.tanh(x) if layer > 1 else x) + blocks[f"b{layer}"]
+        return x
+
+    return Policy(task, controller, parameters, scaling), plain, controller
+
+
+@given(st.sampled_from([16, 17, 128, 256, 1000]), st.booleans(), st.integers(0, 10**6))
+def test_the_folded_layer_agrees_with_numpy(hidden, scaling, seed):
+    rng, high = np.random.default_rng(seed), np.array([1, 1, 1, 1, 4 * np.pi, 9 * np.pi])
+    spaces = Box(-high, high, dtype=float), Box(-np.inf, np.inf, (1,), float)  # a linear output hides no error
+    policy, plain, controller = build(MLP(hidden, scaling=scaling), *spaces, lambda size: rng.choice([-1.0, 1.0], size))
+    assert controller.settings.folded
+    for x in [*rng.uniform(-high, high, (20, 6)), high, -high]:
+        assert policy(x) == pytest.approx(plain(x / high if scaling else x), abs=1e-10)
+
+
+@given(st.lists(st.integers(1, 40), max_size=3), st.integers(0, 10**6))
+def test_any_depth_agrees_with_numpy_and_keeps_within_the_bounds(hidden, seed):
+    rng = np.random.default_rng(seed)
+    spaces = Box(0.0, 4.0, (6,), float), Box(-1.0, 5.0, (1,), float)
+    policy, plain, _ = build(MLP(hidden), *spaces, lambda size: rng.normal(size=size))
+    x = rng.uniform(0, 4, 6)
+    assert policy(x) == pytest.approx(2 + 3 * np.tanh(plain(x / 2 - 1)), abs=1e-12)
+
+
+def test_discrete_observations_enter_one_hot_and_discrete_actions_take_the_largest_output():
+    parts = {"a": Discrete(3, start=5), "b": Tuple([Box(-1, 1, (2, 2), float), MultiDiscrete([2, 4])])}
+    observations, actions = Dict(parts, seed=0), MultiDiscrete([3, 4], start=[1, 0])
+    rng = np.random.default_rng(0)
+    policy, plain, _ = build(MLP(8), observations, actions, lambda size: rng.normal(size=size))
+    for _ in range(50):
+        seen = observations.sample()
+        outputs = plain(flatten(observations, seen))
+        assert policy(seen).tolist() == [1 + outputs[:3].argmax(), outputs[3:].argmax()]
+
+
+def test_a_masked_action_is_never_taken():
+    rng = np.random.default_rng(0)
+    policy, _, _ = build(MLP(4), MultiBinary(3), Discrete(4), lambda size: rng.normal(size=size))
+    assert [policy([1, 0, 1], mask) for mask in np.eye(4)] == [0, 1, 2, 3]
+
+
+def test_a_score_does_not_depend_on_the_neighbours():
+    """Lanes with ±1 weights are folded and those with a 0 are not, side by side."""
+    assembly = Assembly(experiment("encoding=ternary agent.hidden=32"))
+    genomes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (37, assembly.layout.size))
+    genomes[::3, 5] = 0
+    trial = Trial(0, 0, False, 1, assembly.scaler.scaling(assembly.no_moments()))
+    together = assembly.score(genomes, 0, trial).measures
+    alone = [assembly.score(genome[None], at, trial).measures[0] for at, genome in enumerate(genomes)]
+    assert np.array_equal(together, alone)
+
+
+def test_okadas_network_has_8m_plus_1_parameters():
+    assert Assembly(experiment("agent.hidden=128")).layout.size == 8 * 128 + 1

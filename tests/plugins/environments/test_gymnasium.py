@@ -1,0 +1,114 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
+
+import evoloom
+from evoloom import EvoloomError
+from support import command, experiment, install, run
+
+
+class Probe(gymnasium.Env):
+    """Never ends, checks each action, and pays what ``pay`` says."""
+
+    seeds = []  # noqa: RUF012
+
+    def __init__(self, observations, actions, pay=lambda action, rng: 1.0):
+        self.observation_space, self.action_space, self.pay = observations, actions, pay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        Probe.seeds.append(seed)
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        return self.observation_space.sample(), self.pay(action, self.np_random), False, False, {}
+
+
+def probe(line, *args):
+    gymnasium.registry.pop("Probe-v0", None)
+    gymnasium.register("Probe-v0", lambda: Probe(*args))
+    return run(f"environment=gymnasium environment.id=Probe-v0 encoding=real agent.hidden=2 {line}")
+
+
+@pytest.mark.parametrize(
+    ("observations", "actions"),
+    [
+        (Box(0, 255, (2, 3), np.uint8), Box(np.float32([[0, -3]]), np.float32([[0.1, 7]]))),
+        (Discrete(5, start=-2), Discrete(3, start=4)),
+        (MultiDiscrete([[2, 3], [4, 5]]), MultiDiscrete([2, 3], start=[-1, 1])),
+        (MultiBinary(4), MultiBinary([1, 2])),
+        (Tuple([Discrete(2), Box(-np.inf, np.inf, (3,))]), Box(-np.inf, np.inf, (2,))),
+        (Dict(b=Box(0, 1, ()), a=Dict(c=MultiBinary(3))), Box(0, 9, (2,), int)),
+    ],
+)
+def test_every_kind_of_space_runs_and_gets_valid_actions(observations, actions):
+    result = probe("environment.time_limit=3 algorithm.population=6 stop.generations=2", observations, actions)
+    assert (result.evaluator, result.best_fitness, result.steps) == ("gymnasium", 3, 36)
+
+
+def test_a_task_without_a_time_limit_is_cut_off():
+    result = probe("algorithm.population=4 stop.generations=1 heldout_episodes=1", Discrete(2), Discrete(2))
+    assert result.measures["steps"] == 1000
+
+
+def test_a_generation_shares_its_episodes_and_no_episode_comes_again():
+    Probe.seeds.clear()
+    line = "environment.time_limit=1 algorithm.population=20 episodes=2 stop.generations=3 heldout_episodes=5"
+    probe(line, Discrete(2), Discrete(2))
+    training, heldout = np.reshape(Probe.seeds[-125:-5], (3, 20, 2)), Probe.seeds[-5:]
+    assert (training == training[:, :1]).all()
+    assert len({*training.ravel(), *heldout}) == 3 * 2 + 5
+
+
+@pytest.mark.parametrize("algorithm", ["es", "elitist_ga"])
+def test_luck_does_not_stay_on_top(algorithm):
+    line = f"algorithm={algorithm} environment.time_limit=1 algorithm.population=10 stop.generations=30"
+    result = probe(line, Discrete(2), Discrete(2), lambda action, rng: rng.normal())
+    assert result.best_fitness == pytest.approx(result.history["mean"][-1])
+    assert result.best_fitness < result.history["best"].max()
+
+
+def test_unbounded_observations_are_normalised_and_the_champion_keeps_the_scaling(tmp_path):
+    class Offset(Box):
+        def sample(self):
+            return self.np_random.normal(1000, 50, 1)
+
+    line = "environment.time_limit=50 algorithm.population=4 stop.generations=20"
+    evoloom.save_run(probe(line, Offset(-np.inf, np.inf, (1,), float), Discrete(2)), tmp_path)
+    centre, factor, _ = evoloom.load_run(tmp_path).champion.scaling[:, 0]
+    assert (centre, 1 / factor) == pytest.approx((1000, 50), rel=0.1)
+
+
+def test_the_policy_earns_in_gymnasiums_own_loop_what_it_earned_held_out():
+    result = run("environment=gymnasium encoding=real agent.hidden=4 episodes=2 stop.generations=10")
+    env, policy, returns = gymnasium.make("CartPole-v1"), result.policy(), []
+    for seed in range(30):
+        (observation, _), total, over = env.reset(seed=seed), 0, False
+        while not over:
+            observation, reward, *ends, _ = env.step(policy(observation))
+            total, over = total + reward, any(ends)
+        returns.append(total)
+    assert np.mean(returns) == pytest.approx(result.heldout_fitness, rel=0.2)
+    assert np.mean(returns) > 100
+
+
+def test_keyword_arguments_reach_the_task():
+    line = "environment=gymnasium environment.id=FrozenLake-v1 environment.kwargs.map_name=8x8 agent=q_learner"
+    assert experiment(line).environment.task().observation_space == Discrete(64)
+
+
+def test_a_mistyped_id_gets_the_nearest():
+    with pytest.raises(EvoloomError, match="CartPole"):
+        experiment("environment=gymnasium environment.id=CartPol-v1")
+
+
+@pytest.mark.parametrize(
+    ("module", "task", "extra"), [("Box2D", "LunarLander-v3", "box2d"), ("mujoco", "Hopper-v5", "mujoco")]
+)
+def test_a_missing_extra_gets_the_install_line(module, task, extra, tmp_path):
+    env = install(tmp_path, module, f"raise ModuleNotFoundError('No module named {module}')")
+    done = command("run", "environment=gymnasium", f"environment.id={task}", cwd=tmp_path, env=env, ok=False)
+    assert f'pip install ".[{extra}]"' in done.stderr
