@@ -1,0 +1,55 @@
+"""The (1+λ) evolutionary algorithm with heavy-tailed mutation.
+
+Doerr, Le, Makhmara and Nguyen (2017), "Fast genetic algorithms", whose fast (1+1) EA is ``population=1``.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoloom import Algorithm, Array, Context, EvoloomError, Floats, Scores, setting
+from evoloom_plugins.algorithms import survivors
+from evoloom_plugins.algorithms.survivors import Survivors
+
+
+@dataclass
+class FastEA(Algorithm[Survivors]):
+    """Mutates the best genome at a rate drawn from a power law: mostly small steps, and a few leaps (Doerr et al.)."""
+
+    population: int = setting(16, "λ: individuals evaluated a generation.", at_least=1)
+    beta: float = setting(
+        1.5, "A child's rate is α / genes, where α, up to genes / 2, has a chance in proportion to α^-beta.", above=1
+    )
+
+    def start(self, context: Context) -> Survivors:
+        if context.noisy and self.population == 1:
+            raise EvoloomError(
+                "Scores vary here, so the parent is scored again and leaves no room for a child. "
+                "Raise algorithm.population."
+            )
+        return survivors.none_yet(context)
+
+    def ask(self, state: Survivors, context: Context) -> Array:
+        rng, tools, genes = context.rng, context.toolbox, context.layout.size
+        if not len(state.genomes):
+            return tools.population(self.population)  # type: ignore[no-any-return]
+        alphas = 1 + _power_law(genes, self.beta).searchsorted(rng.random(self.population))
+        rates = alphas / max(genes, 2)
+        # A Poisson number of hits at random places leaves each gene, on its own, unhit with the chance 1 - rate.
+        hits = rng.poisson(-genes * np.log1p(-rates))
+        places = np.repeat(genes * np.arange(self.population), hits)
+        places += rng.integers(genes, size=len(places))
+        children = tools.mutate_at(state.genomes.repeat(self.population, axis=0), places)
+        return survivors.with_children(state, children, context)
+
+    def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:
+        # The parent, if it is here, is the first: reversing lets a child displace an equal.
+        return survivors.best_of(state, genomes[::-1], scores.fitness[::-1], 1, context)
+
+
+@functools.lru_cache(maxsize=8)
+def _power_law(genes: int, beta: float) -> Floats:
+    """The chance that α is at most 1, 2, ..."""
+    sums = np.cumsum(np.arange(1.0, max(genes // 2, 1) + 1) ** -beta)
+    return sums / sums[-1]  # type: ignore[no-any-return]

@@ -1,0 +1,23 @@
+"""Choosing among a run's measures, for algorithms that look at more than the fitness."""
+
+from collections.abc import Sequence
+
+from evoloom import Context, EvoloomError, Mismatch
+
+TALLIES = ("steps", "return", "share", "optimum")  # what the framework measures, most telling first
+
+
+def besides_fitness(context: Context) -> list[str]:
+    """The environment's own other measures, costs first. Lacking those, one of the framework's."""
+    others = [name for name in context.measures if name != context.fitness]
+    if not others:
+        raise Mismatch("a measure besides the fitness", f"only {context.fitness}", giver="environment")
+    own = sorted((name for name in others if name not in TALLIES), key=lambda name: name not in context.costs)
+    return own or [min(others, key=TALLIES.index)]
+
+
+def columns(names: Sequence[str], context: Context, key: str) -> list[int]:
+    """Where the measures that a setting names are in ``Scores.measures``."""
+    if len(set(names)) < len(names):
+        raise EvoloomError(f"{key} names a measure twice: {', '.join(names)}.")
+    return [context.column(name) for name in names]

@@ -1,0 +1,80 @@
+"""Population-based incremental learning.
+
+Baluja (1994), "Population-based incremental learning: a method for integrating genetic search based function
+optimization and competitive learning". A floor under each chance takes the place of his mutation of the chances.
+
+The model has a chance for each value of each *digit*. A gene of 2, 4, 8, ... alleles is written in binary digits,
+as in the paper. Any other gene is one digit.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from evoloom import Algorithm, Array, Context, Floats, Scores, setting
+from evoloom_plugins.algorithms.alleles import allele_numbers
+
+BATCH = 2**16  # genes drawn at a time, so that the draws stay in cache
+
+
+class State(NamedTuple):
+    at_least: Floats  # (digits, base - 1, genes): the chance that a digit is at least 1, at least 2, ...
+
+
+@dataclass
+class PBIL(Algorithm[State]):
+    """Draws each gene on its own, with chances that move toward the best of each generation (Baluja)."""
+
+    population: int = setting(50, "Individuals evaluated a generation.", at_least=2)
+    learning_rate: float = setting(0.1, "How far the chances move in a generation.", above=0, at_most=1)
+    parents: float = setting(
+        0.04, "The best, to learn from, as a share of the population. There is always at least one.", above=0, at_most=1
+    )
+    mutation_rate: float | None = setting(
+        None,
+        "The chance that a settled digit still comes out otherwise; by default 1 / digits in a genome.",
+        at_least=0,
+        at_most=0.5,
+    )
+
+    def start(self, context: Context) -> State:
+        alleles = len(context.need_discrete_genes())
+        base, digits = (2, alleles.bit_length() - 1) if alleles.bit_count() == 1 else (alleles, 1)
+        return State(np.tile(_even(base), (digits, 1, context.layout.size)))
+
+    def ask(self, state: State, context: Context) -> Array:
+        alleles, (_, above_zero, genes) = context.need_discrete_genes(), state.at_least.shape
+        genomes, rows = np.empty((self.population, genes), alleles.dtype), max(1, BATCH // genes)
+        chances = state.at_least.astype(np.float32)
+        for start in range(0, self.population, rows):
+            batch = genomes[start : start + rows]
+            numbers = np.zeros(batch.shape, np.min_scalar_type(len(alleles)))
+            for digit in chances[::-1]:
+                draws = context.rng.random(batch.shape, np.float32)
+                numbers *= above_zero + 1
+                for chance in digit:
+                    numbers += draws < chance
+            alleles.take(numbers, out=batch, mode="wrap")  # the default mode would copy `out`
+        return genomes
+
+    def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
+        best = context.toolbox.select(scores.fitness, max(1, round(self.parents * self.population)))
+        best = best[scores.fitness[best] > -np.inf]
+        if not len(best):
+            return state
+        (digits, above_zero, genes), seen = state.at_least.shape, np.empty_like(state.at_least)
+        base, alleles = above_zero + 1, context.need_discrete_genes()
+        numbers = allele_numbers(genomes[best], alleles).astype(np.min_scalar_type(len(alleles)))
+        for digit in seen:
+            higher = numbers // base
+            digit[:] = ((numbers - base * higher)[:, None] >= np.arange(1, base, dtype=numbers.dtype)[:, None]).mean(0)
+            numbers = higher
+        rate = 1 / max(digits * genes, 4) if self.mutation_rate is None else self.mutation_rate
+        target = seen + rate * base / above_zero * (_even(base) - seen)
+        return State(state.at_least + self.learning_rate * (target - state.at_least))
+
+
+def _even(base: int) -> Floats:
+    """``(base - 1, 1)``: the chances for a digit whose values are all equally likely."""
+    return 1 - np.arange(1.0, base)[:, None] / base
