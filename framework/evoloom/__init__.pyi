@@ -11,6 +11,11 @@ from .evaluation.derived_env import DerivedEnv as DerivedEnv
 from .evaluation.policy import Policy as Policy
 from .launching.launcher import sweep as sweep
 from .launching.tensorboard import TensorBoard as TensorBoard
+from .report.document import Report as Report
+from .report.panels import band as band
+from .report.panels import panels as panels
+from .report.statistics import rank_sum as rank_sum
+from .report.wording import p_value as p_value
 from .roles.agent import Agent as Agent
 from .roles.agent import Controller as Controller
 from .roles.agent import Life as Life
@@ -27,6 +32,12 @@ from .roles.environment import Objective as Objective
 from .roles.environment import Occasion as Occasion
 from .roles.layout import Block as Block
 from .roles.layout import Layout as Layout
+from .roles.study import Chart as Chart
+from .roles.study import Claim as Claim
+from .roles.study import Group as Group
+from .roles.study import Item as Item
+from .roles.study import Study as Study
+from .roles.study import Table as Table
 from .running.experiment import Experiment as Experiment
 from .running.experiment import Stop as Stop
 from .running.progress import Progress as Progress

@@ -1,0 +1,86 @@
+"""A report: made once from the runs, then printed or written."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from evoloom import registry
+from evoloom.errors import one_line
+from evoloom.report import archives, charts, reading, tables, terminal
+from evoloom.report.comparisons import compare
+from evoloom.report.groups import grouped, varying
+from evoloom.report.wording import counted, plain
+from evoloom.roles.study import Chart, Claim, Item, Study, Table
+from evoloom.running.result import Run
+from evoloom.storage.sweep import Sweep
+
+
+class Report:
+    """The tables, tests and figures of a sweep, or of runs in memory.
+
+    ``studies`` are added for all the runs, besides any installed study that a run's config names.
+    """
+
+    def __init__(self, runs: Sweep | Iterable[Run], studies: Sequence[Study] = ()) -> None:
+        finished, self.notes = reading.read(runs if isinstance(runs, Sweep) else Sweep(list(runs)))
+        self.groups = groups = grouped(finished)
+        self.notes += reading.cautions(groups)
+        self.tests = compare(groups)
+        self.sections: dict[str, list[Item]] = {}
+        self._spreads = tables.spreads(groups)
+        self._headline = "No run has finished that can be read."
+        if not groups:
+            return
+        keys = ", ".join(key.removesuffix(".name") for key in varying(groups))
+        self._headline = f"{counted(len(finished), 'run')}" + (
+            f" in {len(groups):,} groups, by {keys}." if keys else "."
+        )
+        self.sections["Results"] = [
+            *tables.scores(groups, self._spreads),
+            tables.shared_settings(groups),
+            *charts.charts(groups),
+            *archives.charts(groups),
+        ]
+        if tested := list(tables.tests(groups, self.tests)):
+            self.sections["Tests"] = tested
+        for name in dict.fromkeys(str(run.config["study"]) for run in finished if run.config.get("study")):
+            self._add_study(name)
+        for study in studies:
+            self._add_study(registry.name_of("study", study), study)
+
+    def _add_study(self, name: str, study: Study | None = None) -> None:
+        groups = [group for group in self.groups if study or any(run.config.get("study") == name for run in group.runs)]
+        items: list[Item] = []
+        try:
+            for item in (study or registry.load("study", name)()).report(groups):
+                if not isinstance(item, Table | Chart | Claim | str):
+                    raise TypeError(f"it gave a {type(item).__name__}, not a Table, Chart, Claim or str")
+                named = isinstance(item, Table | Chart) and dataclasses.replace(item, name=f"{name}-{item.name}")
+                items.append(named or item)
+        except Exception as error:  # a stranger's code must not cost the rest of the report
+            self.notes.append(f"The study {name} stopped short. {one_line(error)}")
+        if items:
+            self.sections[f"Study: {name}"] = items
+
+    def table(self) -> list[dict[str, Any]]:
+        """The rows of ``summary.csv``, one for each group. ``pandas.DataFrame`` takes them as they are."""
+        return tables.records(self.groups, self._spreads)
+
+    def print(self, console: Console | None = None) -> None:
+        """Print the tables, tests and claims."""
+        items = [item for section in self.sections.values() for item in section]
+        terminal.show([self._headline, *items], self.notes, console or Console())
+
+    def write(self, folder: str | Path, formats: Sequence[str] = ()) -> Path:
+        """Write the files, and return the page's path. ``formats`` adds ``pdf`` or ``png`` figures to the SVG ones."""
+        from evoloom.report import files  # printing alone needs no Matplotlib
+
+        folder = Path(folder).expanduser()
+        sections, parts, failures = files.parts(self.sections, formats)
+        self.notes += [failure for failure in failures if failure not in self.notes]
+        title = plain(folder.resolve().name)
+        page = files.page(title=title, headline=self._headline, notes=self.notes, sections=sections)
+        return files.save(folder, page, self.table(), parts)

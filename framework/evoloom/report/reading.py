@@ -1,0 +1,84 @@
+"""Reading a sweep's runs whole, and saying what is left out or needs care."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from evoloom.errors import EvoloomError
+from evoloom.report.groups import identity, partition, settings
+from evoloom.report.wording import counted, listed, number
+from evoloom.roles.study import Group
+from evoloom.running.result import Run, Summary
+from evoloom.storage import checkpoint
+from evoloom.storage.files import read_npz, reading
+from evoloom.storage.folder import HISTORY, complete
+from evoloom.storage.sweep import Sweep
+
+COLUMNS = ("generation", "evaluations", "best", "mean")
+MOST_NAMED = 10  # of the unfinished runs, and of those that failed for one cause
+
+
+def read(sweep: Sweep) -> tuple[list[Run], list[str]]:
+    """Each distinct readable run, and a line on each that is left out."""
+    runs, damaged = [], dict(sweep.damaged)
+    for summary in sweep.summaries:
+        try:
+            runs.append(_whole(summary))
+        except EvoloomError as error:
+            damaged[summary.folder or Path()] = str(error)
+    notes = [f"Left out: {cause}" for cause in damaged.values()]
+    for alike in partition(sweep.failed, sweep.failed.__getitem__):
+        notes += [f"Failed: {folder}: {sweep.failed[folder]}" for folder in alike[:MOST_NAMED]]
+        notes += [f"{len(alike) - MOST_NAMED:,} more failed in the same way."] if len(alike) > MOST_NAMED else []
+    notes += [f"Unfinished, left out: {folder}{_progress(folder)}" for folder in sweep.unfinished[:MOST_NAMED]]
+    if len(sweep.unfinished) > MOST_NAMED:
+        notes.append(f"{len(sweep.unfinished) - MOST_NAMED:,} more are unfinished.")
+    copies = partition(runs, lambda run: (run.seed, identity(settings(run))))
+    if len(copies) < len(runs):
+        notes.append(f"Left out: {counted(len(runs) - len(copies), 'run')} with the seed and settings of another.")
+    for kept, *others in copies:
+        notes += [
+            f"{other.folder} scored {other.best_fitness!r}, and its twin {kept.folder} scored {kept.best_fitness!r}."
+            for other in others
+            if other.best_fitness != kept.best_fitness
+        ]
+    return [kept for kept, *_ in copies], notes
+
+
+def _whole(summary: Summary) -> Run:
+    run = summary if isinstance(summary, Run) else complete(summary)
+    with reading((run.folder or Path()) / HISTORY):
+        if missing := [name for name in COLUMNS if name not in run.history]:
+            raise ValueError(f"it has no column {missing[0]}")
+    return run
+
+
+def _progress(folder: Path) -> str:
+    """How far an unfinished run had come at its last checkpoint."""
+    try:
+        with reading(folder):
+            last = read_npz(folder / checkpoint.NAME)["history"][-1]
+            return f" (best fitness {number(last['best'])} at generation {last['generation']:,})"
+    except EvoloomError:
+        return ""
+
+
+def cautions(groups: Sequence[Group]) -> Iterator[str]:
+    """What a reader must know before trusting the groups' figures."""
+    runs = [run for group in groups for run in group.runs]
+    unscored = [(group, int((~np.isfinite(group.heldout)).sum())) for group in groups]
+    if total := sum(count for _, count in unscored):
+        yield (
+            f"The held-out score is NaN in {counted(total, 'run')}, left out of held-out figures and ranked last in "
+            f"tests: {listed(group.label for group, count in unscored if count)}."
+        )
+    if early := sum(run.stopped_by == "fitness" for run in runs):
+        yield (
+            f"{counted(early, 'run')} stopped at stop.fitness, which caps the score. The evaluations that they used "
+            "may say more."
+        )
+    versions = sorted({pair for run in runs for pair in run.versions.items()})
+    if mixed := [part for part in partition(versions, lambda pair: pair[0]) if len(part) > 1]:
+        found = (f"{part[0][0]} {' and '.join(version for _, version in part)}" for part in mixed)
+        yield f"These runs were made with different versions: {listed(found)}."
