@@ -7,6 +7,8 @@ import numpy as np
 from evoloom.arrays import Array, Floats
 from evoloom.roles.channels import Channels
 
+TIE = 1e-9  # of outputs this close the first is chosen, since rounding alone can part equal ones
+
 
 @dataclass
 class Network:
@@ -51,7 +53,7 @@ class Network:
         for channel, outputs in enumerate(np.split(values, self.first_outputs[1:])):
             low, high = actions.low[channel], actions.high[channel]
             if actions.levels[channel]:
-                chosen[channel] = outputs.argmax()
+                chosen[channel] = (outputs >= outputs.max() - TIE).argmax()
             elif actions.bounded[channel]:
                 chosen[channel] = np.tanh(outputs[0]) * (high - low) / 2 + (high + low) / 2
             else:
