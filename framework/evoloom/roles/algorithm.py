@@ -75,10 +75,10 @@ class Context:
             raise Mismatch("discrete genes", "real genes")
         return self.alleles
 
-    def clip(self, genomes: Floats) -> Floats:
-        """Hold ``(..., layout.size)`` real genes of bounded blocks to [-1, 1], in place. Beyond, all decode alike."""
+    def clip(self, genomes: Array) -> Array:
+        """Hold the real genes of bounded blocks to [-1, 1], in place. Beyond, all decode alike and drift away."""
         for block in self.layout.blocks:
-            if block.bounded:
+            if block.bounded and self.alleles is None:
                 part = genomes[..., self.layout.places[block.name]]
                 part.clip(-1.0, 1.0, out=part)
         return genomes

@@ -12,5 +12,5 @@ def breed(parents: Array, crossover_rate: float, mutation_rate: float | None, co
     """Turn parents that come in random order into their children, in place, by uniform crossover and mutation."""
     pairs = context.rng.binomial(len(parents) // 2, crossover_rate)
     context.toolbox.mate(parents[:pairs], parents[pairs : 2 * pairs])
-    children: Array = context.toolbox.mutate(parents, default_rate(context) if mutation_rate is None else mutation_rate)
-    return children
+    rate = default_rate(context) if mutation_rate is None else mutation_rate
+    return context.clip(context.toolbox.mutate(parents, rate))

@@ -30,9 +30,9 @@ class Candidate:
         return 1
 
 
-def candidates(values: Floats) -> list[Candidate]:
-    """One for each row of ``(n, objectives)`` values that is finite. DEAP's comparisons go wrong on the others."""
-    rows, weights = np.flatnonzero(np.isfinite(values).all(axis=1)), (1.0,) * values.shape[1]
+def candidates(values: Floats, rows: Array) -> list[Candidate]:
+    """One for each of some rows of ``(n, objectives)`` values. They must be finite, or DEAP's comparisons go wrong."""
+    weights = (1.0,) * values.shape[1]
     tuples = zip(*values[rows].T.tolist(), strict=True)
     return [Candidate(row, Fitness(each, weights)) for row, each in zip(rows.tolist(), tuples, strict=True)]
 

@@ -60,8 +60,7 @@ class DeapGA(Algorithm[State]):
             children[:crossed] = crossover.vary(children[:crossed])
             mutants = rng.random(self.population) < self.mutpb
             children[mutants] = mutation.vary(children[mutants])
-        if context.alleles is None:
-            context.clip(children)
+        context.clip(children)
         if kept := survivors.count(self.elites, self.population, context, "algorithm.elites"):
             places = rng.choice(self.population, kept, replace=False)
             children[places] = state.genomes[context.toolbox.select(state.fitness, kept)]

@@ -69,7 +69,7 @@ class Operator:
         if self.name in PROPORTIONAL:  # slices of a wheel cannot be negative, nor all empty
             values = values - fitness.min(initial=0.0, where=valid)
             values = values / values.max() if values.max() > 0 else values + 1
-        rivals = candidates(values[:, None])
+        rivals = candidates(values[:, None], np.flatnonzero(values > -np.inf))
         return rows_of(self.function(rivals, count, **self.arguments))
 
     def vary(self, genomes: Array) -> Array:
@@ -126,8 +126,9 @@ class Operator:
         key, alleles = f"algorithm.{self.role}_args", self.context.alleles
         if alleles is None and not (low < up).all():
             raise EvoloomError(f"{key}.low must be below {key}.up.")
-        if alleles is not None and not ((low >= 0) & (low <= up) & (up < len(alleles))).all():
-            raise EvoloomError(f"{self.name} draws the number of an allele: {key} needs 0 ≤ low ≤ up < {len(alleles)}.")
+        whole = low.dtype.kind == up.dtype.kind == "i"
+        if alleles is not None and not (whole and ((low >= 0) & (low <= up) & (up < len(alleles))).all()):
+            raise EvoloomError(f"{self.name} numbers the alleles: {key} needs integers 0 ≤ low ≤ up < {len(alleles)}.")
 
     def _rehearse(self) -> None:
         """Call the function once on a few genes, every one of which it must touch."""

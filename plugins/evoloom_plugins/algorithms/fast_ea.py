@@ -40,12 +40,12 @@ class FastEA(Algorithm[Survivors]):
         hits = rng.poisson(-genes * np.log1p(-rates))
         places = np.repeat(genes * np.arange(self.population), hits)
         places += rng.integers(genes, size=len(places))
-        children = tools.mutate_at(state.genomes.repeat(self.population, axis=0), places)
+        children = context.clip(tools.mutate_at(state.genomes.repeat(self.population, axis=0), places))
         return survivors.with_children(state, children, context)
 
     def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:
-        # The parent, if it is here, is the first: reversing lets a child displace an equal.
-        return survivors.best_of(state, genomes[::-1], scores.fitness[::-1], 1, context)
+        best = [len(genomes) - 1 - scores.fitness[::-1].argmax()]  # of equals the last, as a parent comes first
+        return survivors.best_of(state, genomes[best], scores.fitness[best], 1, context)
 
 
 @functools.lru_cache(maxsize=8)

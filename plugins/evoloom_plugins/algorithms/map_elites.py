@@ -11,6 +11,7 @@ import numpy as np
 from evoloom import Algorithm, Archive, Array, Context, EvoloomError, Floats, Scores, setting
 from evoloom_plugins.algorithms.breeding import breed
 from evoloom_plugins.algorithms.measures import besides_fitness, columns
+from evoloom_plugins.algorithms.pool import pooled
 
 DEFAULT_AXES = 2
 MOST_CELLS = 1_000_000
@@ -78,22 +79,13 @@ class MAPElites(Algorithm[State]):
         fitness = np.concatenate([scores.fitness[new], state.fitness[old]])
         order = context.toolbox.select(fitness, len(fitness))  # a newcomer displaces an equal
         winners = order[np.unique(cells[order], return_index=True)[1]]
-        entering = winners < len(new)
-        rows = np.concatenate([new, old])[winners]
-
-        def merged(theirs: Array, ours: Array) -> Array:
-            if not len(ours):
-                return theirs[rows]
-            both = ours.take(rows, axis=0, mode="clip")
-            both[entering] = theirs[rows[entering]]
-            return both
-
+        rows = np.concatenate([new, len(genomes) + old])[winners]
         return State(
-            merged(genomes, state.genomes),
-            merged(scores.measures, state.measures),
+            pooled(genomes, state.genomes, rows),
+            pooled(scores.measures, state.measures, rows),
             fitness[winners],
             cells[winners],
-            merged(np.full(len(genomes), context.generation), state.scored),
+            pooled(np.full(len(genomes), context.generation), state.scored, rows),
             edges,
         )
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from deap import tools
 
 from evoloom import Algorithm, Archive, Array, Context, EvoloomError, Floats, Scores, setting
+from evoloom_plugins.algorithms import pareto
 from evoloom_plugins.algorithms.breeding import breed
-from evoloom_plugins.algorithms.candidates import candidates, rows_of
 from evoloom_plugins.algorithms.measures import besides_fitness, columns
+from evoloom_plugins.algorithms.pool import pooled
 
 
 class State(NamedTuple):
@@ -57,22 +57,17 @@ class NSGA2(Algorithm[State]):
         return np.concatenate([children, state.genomes]) if context.noisy else children
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
-        measures, kept = scores.measures, self.population // 2
-        if not context.noisy:
-            genomes, measures = np.concatenate([genomes, state.genomes]), np.concatenate([measures, state.measures])
-            kept = self.population
-        rivals = candidates(self._values(measures, context))
-        chosen = tools.selNSGA2(rivals, kept, nd="log") if rivals else []
-        rows = rows_of(chosen)
-        return State(genomes[rows], measures[rows], np.array([each.fitness.crowding_dist for each in chosen], float))
+        # Where scores vary, the parents are among the genomes, and take half of each generation.
+        measures = scores.measures if context.noisy else np.concatenate([scores.measures, state.measures])
+        kept = self.population // 2 if context.noisy else self.population
+        rows, crowding = pareto.survive(self._values(measures, context), kept)
+        return State(pooled(genomes, state.genomes, rows), measures[rows], crowding)
 
     def archive(self, state: State, context: Context) -> Archive | None:
         """The front, a genome for each point, from the best on the first objective to the worst."""
         if not len(state.genomes):
             return None
-        values = self._values(state.measures, context)
-        front = rows_of(tools.sortLogNondominated(candidates(values), len(values), first_front_only=True))
-        front = front[np.unique(-values[front], axis=0, return_index=True)[1]]
+        front = pareto.front(self._values(state.measures, context))
         return Archive(state.genomes[front], state.measures[front], self._aims(context)[0])
 
     def _aims(self, context: Context) -> tuple[tuple[str, ...], list[float]]:

@@ -62,6 +62,7 @@ class OpenAIES(Algorithm[State]):
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
         # The ranks sum to 0, so weighting the genomes is weighting their noise. Unlike `@`, einsum uses no threads.
+        # The paper divides by sigma once more, which Adam cancels, unless an annealed sigma upsets its moments.
         weights = centred_ranks(scores.fitness) / (len(genomes) * self._sigma(state))
         gradient = np.einsum("i,ij->j", weights, genomes)
         updates = state.updates + 1

@@ -1,0 +1,12 @@
+"""Choosing from newcomers and incumbents together."""
+
+from evoloom import Array
+
+
+def pooled(new: Array, old: Array, rows: Array) -> Array:
+    """``np.concatenate([new, old])[rows]``, without copying the rows that are not chosen."""
+    if not len(old):
+        return new.take(rows, axis=0)
+    chosen, entering = old.take(rows - len(new), axis=0, mode="clip"), rows < len(new)
+    chosen[entering] = new[rows[entering]]
+    return chosen

@@ -1,0 +1,66 @@
+import itertools
+
+import numpy as np
+import pytest
+from plugins.algorithms.searching import REAL, Search, agree, solve, sphere
+from scipy.optimize import differential_evolution
+from scipy.stats import chisquare
+
+from evoloom import EvoloomError
+from evoloom_plugins.algorithms.de import DifferentialEvolution, three_others
+
+
+@pytest.mark.parametrize(("base", "strategy", "weight"), [("random", "rand1bin", 0.5), ("best", "best1bin", 0.8)])
+def test_it_converges_as_scipys_does(base, strategy, weight):
+    def ours(weight):
+        searches = (Search(DifferentialEvolution(30, weight, 0.7, base), REAL, 5, seed) for seed in range(30))
+        return [np.log(-search.run(sphere, 31).state.fitness.max()) for search in searches]
+
+    def scipys(rng):
+        settings = {"mutation": weight, "recombination": 0.7, "init": rng.uniform(-1, 1, (30, 5)), "rng": rng}
+        plain = {"tol": 0, "polish": False, "updating": "deferred", "vectorized": True}
+        return differential_evolution(
+            lambda x: -sphere(x.T), [(-99, 99)] * 5, (), strategy, 30, **settings, **plain
+        ).fun
+
+    reference = np.log([scipys(np.random.default_rng(100 + seed)) for seed in range(20)])
+    assert agree(ours(weight), reference)
+    assert not agree(ours(weight + 0.15), reference)
+
+
+def test_it_finds_the_optimum_of_rastrigin():
+    stop = {"evaluations": 40_000, "fitness": 1e-9}
+    assert (
+        solve(DifferentialEvolution(crossover_rate=0.1), REAL, stop, function="rastrigin", size=10).best_fitness < 1e-9
+    )
+
+
+def test_donors_are_any_three_others_with_equal_chances():
+    rng = np.random.default_rng(0)
+    draws = np.array([three_others(5, 5, rng) for _ in range(1000)])
+    for target in range(5):
+        triples, counts = np.unique(draws[:, :, target], axis=0, return_counts=True)
+        assert set(map(tuple, triples.tolist())) == set(itertools.permutations(set(range(5)) - {target}, 3))
+        assert chisquare(counts).pvalue > 0.001
+
+
+def test_one_gene_always_comes_from_the_mutant():
+    search = Search(DifferentialEvolution(crossover_rate=0), REAL, 3000).run(sphere, 1)
+    assert ((search.ask() != search.state.members).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize(("bounded", "limit"), [(True, 1), (False, 1e6)])
+def test_genes_stay_in_bounds_on_a_plateau(bounded, limit):
+    search = Search(DifferentialEvolution(10, weight=2), REAL, 5, bounded=bounded)
+    assert 0.5 * limit < np.abs(search.run(lambda genomes: np.zeros(10), 100).genomes).max() <= limit
+
+
+@pytest.mark.parametrize("population", [40, 41])
+def test_where_scores_vary_every_member_still_improves(population):
+    search = Search(DifferentialEvolution(population, weight=0.7), REAL, 3, noisy=True)
+    assert sphere(search.run(sphere, 150).state.members).min() > -1e-6
+
+
+def test_too_few_are_refused_where_scores_vary():
+    with pytest.raises(EvoloomError, match="at least 7"):
+        Search(DifferentialEvolution(6), REAL, 3, noisy=True)
