@@ -32,6 +32,9 @@ class CMAES(Algorithm[Distribution]):
     covariance: Literal["auto", "full", "diagonal"] = setting(
         "auto", f"The matrix to learn. `auto` is `full` up to {MOST_FULL_GENES} genes, and `diagonal` beyond."
     )
+    weight_decay: float = setting(
+        0.0, "Samples rank by their fitness less this times their mean squared gene.", at_least=0
+    )
     start_range: float = setting(
         0.1, "Unbounded genes, such as weights, start within this of 0.", at_least=0, at_most=1000
     )
@@ -46,13 +49,16 @@ class CMAES(Algorithm[Distribution]):
         return genomes
 
     def tell(self, state: Distribution, genomes: Array, scores: Scores, context: Context) -> Distribution:
-        merit = centred_ranks(scores.fitness) - _penalty(state, genomes, context)
-        merit[scores.fitness == -np.inf] = -np.inf
+        fitness = scores.fitness
+        if self.weight_decay:  # weights that only saturate a unit further are neutral, and would drift without end
+            fitness = fitness - self.weight_decay * np.square(genomes).mean(axis=1)
+        merit = centred_ranks(fitness) - _penalty(state, genomes, context)
+        merit[fitness == -np.inf] = -np.inf
         parents = genomes[context.toolbox.select(merit, self.population // 2)]
         with np.errstate(all="ignore"):  # a degenerate matrix gives NaN, which fails the test below
             after = covariance.adapt(state, parents, self.population)
             longest, shortest = after.sigma * after.scales.max(), after.sigma * after.scales.min()
-        narrowest = NARROWEST_FLAT if scores.fitness.min() == scores.fitness.max() else NARROWEST
+        narrowest = NARROWEST_FLAT if fitness.min() == fitness.max() else NARROWEST
         if narrowest < longest < min(WIDEST, MOST_STRETCH * shortest):
             return after
         if not context.noisy:

@@ -64,13 +64,14 @@ def sphere(mean: Floats, sigma: float, full: bool) -> Distribution:
 def adapt(old: Distribution, parents: Floats, population: int) -> Distribution:
     """The distribution after a generation whose better half is ``parents``, best first, which are overwritten."""
     normal = old.whitened(parents - old.mean)
-    # What learning has moved far from the distribution is drawn in, or it would blow up sigma (Hansen 2011).
+    # What learning has moved far from the distribution is drawn in, and sigma's growth is capped (Hansen 2011).
     stretch = np.sqrt(np.einsum("ij,ij->i", normal, normal)) / (math.sqrt(len(old.mean)) + LONGEST_EXCESS)
     if (far := stretch > 1).any():
         normal[far] /= stretch[far, None]
         parents[far] = old.mean + old.steps(normal[far])
     constants = _constants(population, len(old.mean))
-    return _adapt_full(old, parents, constants) if old.full else _adapt_diagonal(old, normal, constants)
+    new = _adapt_full(old, parents, constants) if old.full else _adapt_diagonal(old, normal, constants)
+    return new._replace(sigma=min(new.sigma, math.e * old.sigma)) if far.any() else new
 
 
 def _adapt_full(old: Distribution, parents: Floats, constants: cma.Strategy) -> Distribution:

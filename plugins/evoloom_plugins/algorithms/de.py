@@ -78,8 +78,8 @@ class DifferentialEvolution(Algorithm[State]):
             return State(np.where(wins[:, None], genomes, state.members), np.maximum(scores.fitness, state.fitness))
         count = self.population - len(state.members)
         kept = np.arange(count, self.population)
-        wins = np.flatnonzero(scores.fitness[:count] >= scores.fitness[kept[:count]])
-        kept[wins] = wins
+        winners = np.flatnonzero(scores.fitness[:count] >= scores.fitness[kept[:count]])
+        kept[winners] = winners
         kept = np.roll(kept, 1)  # in an odd population the last member has no trial, so they take turns
         return State(genomes[kept], scores.fitness[kept])
 

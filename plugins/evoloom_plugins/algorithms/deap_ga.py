@@ -60,11 +60,10 @@ class DeapGA(Algorithm[State]):
             children[:crossed] = crossover.vary(children[:crossed])
             mutants = rng.random(self.population) < self.mutpb
             children[mutants] = mutation.vary(children[mutants])
-        context.clip(children)
         if kept := survivors.count(self.elites, self.population, context, "algorithm.elites"):
             places = rng.choice(self.population, kept, replace=False)
             children[places] = state.genomes[context.toolbox.select(state.fitness, kept)]
-        return children
+        return context.clip(children)
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
         return State(genomes, scores.fitness)

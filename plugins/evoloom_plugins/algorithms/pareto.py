@@ -24,7 +24,7 @@ def front(values: Floats) -> Array:
     """A row for each point that no other dominates, from the best on the first objective to the worst."""
     rivals = candidates(values, next(_layers(values)))
     rows = rows_of(tools.sortLogNondominated(rivals, len(rivals), first_front_only=True))
-    return rows[np.unique(-values[rows], axis=0, return_index=True)[1]]  # type: ignore[no-any-return]
+    return rows[np.unique(-values[rows], axis=0, return_index=True)[1]]
 
 
 def _layers(values: Floats) -> Iterator[Array]:

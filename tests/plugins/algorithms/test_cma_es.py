@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from deap import cma
-from plugins.algorithms.searching import REAL, Bits, Search, agree, repeated, solve, sphere
 
 from evoloom_plugins.algorithms.cma_es import CMAES
+from plugins.algorithms.searching import REAL, Bits, Search, agree, repeated, solve, sphere
 
 pytestmark = pytest.mark.filterwarnings("error")
 both_matrices = pytest.mark.parametrize("covariance", ["full", "diagonal"])
@@ -114,3 +114,9 @@ def test_genomes_that_learning_has_moved_far_draw_it_along_without_blowing_it_up
     genomes = search.tell(learned := search.ask() + 1e4, sphere(learned)).ask()
     assert search.state.mean.min() > 1
     assert genomes.std() < 100
+
+
+@both_matrices
+def test_weight_decay_moves_the_optimum_as_ridge_regression_does(covariance):
+    search = Search(CMAES(12, covariance=covariance, weight_decay=8), REAL, 4).run(sphere, 60)
+    assert search.state.mean == pytest.approx(np.full(4, 0.3 / (1 + 8 / 4)), abs=1e-3)

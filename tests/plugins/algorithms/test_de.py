@@ -2,12 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
-from plugins.algorithms.searching import REAL, Search, agree, solve, sphere
 from scipy.optimize import differential_evolution
 from scipy.stats import chisquare
 
 from evoloom import EvoloomError
 from evoloom_plugins.algorithms.de import DifferentialEvolution, three_others
+from plugins.algorithms.searching import REAL, Search, agree, solve, sphere
 
 
 @pytest.mark.parametrize(("base", "strategy", "weight"), [("random", "rand1bin", 0.5), ("best", "best1bin", 0.8)])

@@ -3,14 +3,14 @@ import random
 import numpy as np
 import pytest
 from deap import algorithms, base, creator, tools
-from plugins.algorithms.searching import REAL, SIGN, Search, agree, onemax, random_bits, repeated, sphere
-from support import run
 
 from evoloom import EvoloomError, Mismatch
 from evoloom_plugins.algorithms.deap_ga import DeapGA
 from evoloom_plugins.algorithms.deap_operators import UNFIT, names
 from evoloom_plugins.encodings.byte import Byte
 from evoloom_plugins.encodings.ternary import Ternary
+from plugins.algorithms.searching import REAL, SIGN, Search, agree, onemax, random_bits, repeated, sphere
+from support import run
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:tools.cxTwoPoints")
 

@@ -1,8 +1,7 @@
 import random
 
-from plugins.algorithms.searching import SIGN, Search, agree, onemax, random_bits, repeated
-
 from evoloom_plugins.algorithms.elitist_ga import ElitistGA
+from plugins.algorithms.searching import SIGN, Search, agree, onemax, random_bits, repeated
 
 
 def plain():

@@ -3,10 +3,10 @@ import random
 import numpy as np
 import pytest
 from deap import algorithms, base, tools
-from plugins.algorithms.searching import SIGN, Search, agree, leadingones, onemax, random_bits, repeated
 
 from evoloom import EvoloomError
 from evoloom_plugins.algorithms.es import ES
+from plugins.algorithms.searching import SIGN, Search, agree, leadingones, onemax, random_bits, repeated
 
 
 def best_after(algorithm, generations):

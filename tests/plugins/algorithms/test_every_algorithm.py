@@ -5,13 +5,13 @@ import io
 
 import numpy as np
 import pytest
-from plugins.algorithms.searching import REAL, SIGN, Search, solve, sphere
 from threadpoolctl import threadpool_limits
 
 from evoloom import Mismatch, registry
 from evoloom.storage.checkpoint import section
 from evoloom_plugins.encodings.byte import Byte
 from evoloom_plugins.encodings.ternary import Ternary
+from plugins.algorithms.searching import REAL, SIGN, Search, solve, sphere
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -87,7 +87,7 @@ def test_blas_threads_change_no_bit(name, genes):
 
 @pytest.mark.parametrize(("name", "encoding"), [*((name, SIGN) for name in REAL_ONLY), ("pbil", REAL)])
 def test_unsuitable_genes_are_refused(name, encoding):
-    with pytest.raises(Mismatch, match="needs (real|discrete) genes"):
+    with pytest.raises(Mismatch, match=r"needs (real|discrete) genes"):
         search_by(name, encoding)
 
 

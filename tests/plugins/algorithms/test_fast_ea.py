@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from plugins.algorithms.searching import SIGN, Search, agree, leadingones, onemax
 from scipy.stats import binom, chisquare
 
 from evoloom import EvoloomError
 from evoloom_plugins.algorithms.fast_ea import FastEA
+from plugins.algorithms.searching import SIGN, Search, agree, leadingones, onemax
 
 
 def power_law(genes, beta):

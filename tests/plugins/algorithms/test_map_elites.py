@@ -2,11 +2,11 @@ import math
 
 import numpy as np
 import pytest
-from plugins.algorithms.searching import REAL, SIGN, Search, leadingones, onemax
-from support import run
 
 from evoloom import EvoloomError
 from evoloom_plugins.algorithms.map_elites import MAPElites
+from plugins.algorithms.searching import REAL, SIGN, Search, leadingones, onemax
+from support import run
 
 MEASURES = ("value", "x", "y")
 

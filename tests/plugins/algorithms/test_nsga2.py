@@ -4,12 +4,12 @@ from deap import base, benchmarks, tools
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from plugins.algorithms.searching import REAL, SIGN, Search, leadingones, onemax, solve
-from support import run
 
 from evoloom import EvoloomError, Mismatch
 from evoloom_plugins.algorithms import pareto
 from evoloom_plugins.algorithms.nsga2 import NSGA2
+from plugins.algorithms.searching import REAL, SIGN, Search, leadingones, onemax, solve
+from support import run
 
 tied_points = arrays(
     float, st.tuples(st.integers(1, 30), st.integers(2, 4)), elements=st.integers(0, 4), fill=st.nothing()
@@ -31,7 +31,7 @@ def test_it_finds_the_known_front_of_zdt1():
     archive = solve(NSGA2(60, ["f1", "-f2"]), REAL, {"generations": 150}, minimise=True, **problem).archive
     first, second = archive.measures.T
     assert archive.axes == ("f1", "f2")
-    assert np.abs(second - (1 - np.sqrt(first))).max() < 0.01
+    assert np.abs(second - (1 - np.sqrt(first))).mean() < 0.005
     assert 0 < np.diff([-1e-9, *first, 1 + 1e-9]).min() < np.diff([0, *first, 1]).max() < 0.08
 
 

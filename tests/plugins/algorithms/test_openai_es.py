@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from plugins.algorithms.searching import REAL, Search, solve, sphere
 from scipy.stats import rankdata
 
 from evoloom import Block, Layout
 from evoloom_plugins.algorithms.openai_es import OpenAIES
+from plugins.algorithms.searching import REAL, Search, solve, sphere
 
 
 def test_each_step_is_that_of_a_plain_loop_over_the_same_noise():

@@ -2,11 +2,11 @@ import random
 
 import numpy as np
 import pytest
-from plugins.algorithms.searching import SIGN, Search, agree, onemax, repeated
 
 from evoloom_plugins.algorithms.pbil import PBIL
 from evoloom_plugins.encodings.byte import Byte
 from evoloom_plugins.encodings.ternary import Ternary
+from plugins.algorithms.searching import SIGN, Search, agree, onemax, repeated
 
 
 def plain():

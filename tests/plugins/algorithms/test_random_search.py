@@ -1,8 +1,8 @@
 import numpy as np
-from plugins.algorithms.searching import SIGN, agree, solve
 from scipy.stats import binom
 
 from evoloom_plugins.algorithms.random_search import RandomSearch
+from plugins.algorithms.searching import SIGN, agree, solve
 
 
 def test_its_best_on_onemax_is_the_largest_of_so_many_binomials():

@@ -1,11 +1,11 @@
 import random
 
 import numpy as np
-from plugins.algorithms.searching import SIGN, Search, agree, onemax, random_bits, repeated
 
 from evoloom import Block, Layout
 from evoloom_plugins.algorithms.rank_thirds_ga import RankThirdsGA
 from evoloom_plugins.encodings.byte import Byte
+from plugins.algorithms.searching import SIGN, Search, agree, onemax, random_bits, repeated
 
 
 def plain():
