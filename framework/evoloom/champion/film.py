@@ -21,7 +21,7 @@ MOST_FRAMES = 250
 MOST_PIXELS = 360  # on a frame's longer side
 MOST_STEPS = 200_000  # filming steps in Python, so it follows a longer life no further
 FRAME_MILLISECONDS = (20, 100)  # browsers slow down anything faster, and anything slower drags
-CAPTION_PIXELS, GAP_PIXELS = 18, 8
+CAPTION_PIXELS, GAP_PIXELS = 18, 20
 COLOURS = 32
 
 
@@ -37,7 +37,7 @@ class _Cut(Exception):
 class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Takes a frame after each number of steps that ``scenes`` names, and keeps count of each scene's reward."""
 
-    def __init__(self, env: Env, scenes: dict[str, range], reels: dict[str, list[Image.Image]]) -> None:
+    def __init__(self, env: Env, scenes: dict[str, list[int]], reels: dict[str, list[Image.Image]]) -> None:
         super().__init__(env)
         self.scenes, self.reels, self.steps = scenes, reels, 0
         self.rewards = dict.fromkeys(scenes, 0.0)
@@ -47,7 +47,7 @@ class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._shoot()
         outcome = self.env.step(action)
         for name, scene in self.scenes.items():
-            self.rewards[name] += float(outcome[1]) * (self.steps >= scene.start)
+            self.rewards[name] += float(outcome[1]) * (self.steps >= scene[0])
         self.steps += 1
         if self.steps == self.last:
             self._shoot()
@@ -71,14 +71,14 @@ def _captioned(picture: Image.Image, caption: str) -> Image.Image:
     return frame
 
 
-def _scenes(task: Episodic, learns: bool, steps: int) -> dict[str, range]:
+def _scenes(task: Episodic, learns: bool, steps: int) -> dict[str, list[int]]:
     """One episode is thinned out to fit. A life of many is shown step by step: a learner's at both of its ends."""
     half = min(MOST_FRAMES // 2, steps // 2)
     if task.restarts and learns and half > 0 and steps <= MOST_STEPS:
-        return {"young: ": range(half), "old: ": range(steps - half + 1, steps + 1)}
+        return {"young: ": [*range(half)], "old: ": [*range(steps - half + 1, steps + 1)]}
     steps = min(steps, MOST_FRAMES - 1 if task.restarts else MOST_STEPS)
     stride = math.ceil(steps / (MOST_FRAMES - 1))
-    return {"": range(0, steps + 1, stride)}
+    return {"": [*range(0, steps, stride), steps]}
 
 
 def film(run: Run) -> Film:
@@ -101,7 +101,8 @@ def film(run: Run) -> Film:
         if isinstance(error, gymnasium.error.DependencyNotInstalled | ImportError) and "pygame" in str(error):
             raise missing_extra("Drawing this task", "render") from None
         raise EvoloomError(f"This {name} task cannot be drawn. {one_line(error)}") from error
-    milliseconds = 1000 * next(iter(scenes.values())).step / fps
+    first = next(iter(scenes.values()))
+    milliseconds = 1000 * first[-1] / max(len(first) - 1, 1) / fps
     frames = [_side_by_side(shots) for shots in zip(*reels.values(), strict=False)]
     return Film(frames, int(np.clip(milliseconds, *FRAME_MILLISECONDS)))
 

@@ -27,7 +27,8 @@ def replay(run: Run | str | Path, gif: str | Path | None = None, *, trust: bool 
         from evoloom.champion.film import film, save_gif
 
         save_gif(film(run), Path(gif))
-    return Replay(run.best_fitness, measured(run, run.assembly().experiment.episodes)[run.fitness])
+    assembly = run.assembly()
+    return Replay(run.best_fitness, measured(run, assembly.experiment.episodes)[assembly.fitness])
 
 
 def loaded(run: Run | str | Path, trust: bool) -> Run:

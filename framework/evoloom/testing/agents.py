@@ -145,7 +145,7 @@ def _both_ways(
 def network(agent: Agent, environment: Environment | None) -> None:
     """What ``evoloom export`` would write acts as the agent does."""
     for case in _cases(agent, environment):
-        if not case.controller.network:
+        if not case.controller.network or case.controller.learn:
             raise Moot
         unscaled = np.array([[0.0], [1.0], [np.inf]]).repeat(case.observations.size, axis=1)
         history = case.lives()
