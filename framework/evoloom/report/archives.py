@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_MARKS = 2000  # of other runs' fronts in a panel
+FRONTS = "The front of the median run, over those of the other runs in grey."
+GRIDS = "The fitness of each cell's elite in the median run. White is empty; the outer cells also hold all beyond them."
 
 
 def charts(groups: Sequence[Group]) -> Iterator[Chart]:
@@ -26,8 +28,8 @@ def charts(groups: Sequence[Group]) -> Iterator[Chart]:
     fronts = [group for group, archive in kept if archive.edges is None]
     grids = [group for group, archive in kept if archive.edges is not None]
     for name, title, chosen, draw, caption in (
-        ("fronts", "Fronts", fronts, _fronts, "The front of the median run, over those of the other runs in grey."),
-        ("archives", "Archives", grids, _grids, "The fitness of each cell's elite in the median run. White is empty."),
+        ("fronts", "Fronts", fronts, _fronts, FRONTS),
+        ("archives", "Archives", grids, _grids, GRIDS),
     ):
         if shown := chosen[:MOST_PANELS]:
             if any(len(archive.axes) > 2 for group, archive in kept if group in shown):
@@ -42,8 +44,8 @@ def _columns(run: Run, *names: str) -> Floats:
     return run.archive.measures[:, [list(run.measures).index(name) for name in names]].T
 
 
-def _named(axes: "Axes", title: str, across: str, up: str) -> None:
-    axes.set_title(wrapped(title, 42))
+def _named(axes: "Axes", group: Group, detail: str, across: str, up: str) -> None:
+    axes.set_title(f"{wrapped(group.label, 44, 1)}\n{detail}")
     axes.set(xlabel=wrapped(across, 40, 1), ylabel=wrapped(up, 32, 1))
 
 
@@ -57,7 +59,7 @@ def _fronts(groups: list[Group], figure: "Figure") -> None:
             marks = np.hstack(others)
             axes.plot(*marks[:, :: 1 + marks.shape[1] // MOST_MARKS], ".", color="0.72", markersize=4)
         axes.plot(*_columns(median, *names), "o", color="C0", markersize=4)
-        _named(axes, f"{group.label}: seed {median.seed}", *names)
+        _named(axes, group, f"seed {median.seed}", *names)
 
 
 def cells(run: Run) -> Floats:
@@ -78,10 +80,9 @@ def _grids(groups: list[Group], figure: "Figure") -> None:
         assert run.archive and run.archive.edges is not None
         edges, best = run.archive.edges, cells(run)
         filled = len(run.archive.genomes) / (edges.shape[1] - 1) ** len(edges)
-        title = f"{group.label}: seed {run.seed}, {filled:.0%} filled"
         if len(edges) == 1:
             axes.stairs(best, edges[0], baseline=None, color="C0", linewidth=2)
         else:
             mesh = axes.pcolormesh(*edges[:2], best.T, cmap="viridis_r" if run.minimise else "viridis", rasterized=True)
             figure.colorbar(mesh, axes.inset_axes((1.04, 0, 0.05, 1)), label=wrapped(measure(run), 32, 1))
-        _named(axes, title, *(*run.archive.axes, measure(run))[:2])
+        _named(axes, group, f"seed {run.seed}, {filled:.0%} filled", *(*run.archive.axes, measure(run))[:2])

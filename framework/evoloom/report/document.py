@@ -35,9 +35,7 @@ class Report:
         if not groups:
             return
         keys = ", ".join(key.removesuffix(".name") for key in varying(groups))
-        self._headline = f"{counted(len(finished), 'run')}" + (
-            f" in {len(groups):,} groups, by {keys}." if keys else "."
-        )
+        self._headline = counted(len(finished), "run") + (f" in {len(groups):,} groups, by {keys}." if keys else ".")
         self.sections["Results"] = [
             *tables.scores(groups, self._spreads),
             tables.shared_settings(groups),

@@ -43,11 +43,11 @@ def parts(
     failures = []
     for title, item in ((title, item) for title, items in sections.items() for item in items):
         if isinstance(item, Table):
-            name = f"{_stem(item.name, files)}.tex"
+            name = f"{_stem(item.name, 'tex', files)}.tex"
             files[name] = as_latex(item, mark(name)).encode()
             shown[title].append(Part("table", item, f"{PARTS}/{name}"))
         elif isinstance(item, Chart):
-            stem = _stem(item.name, files)
+            stem = _stem(item.name, "svg", files)
             try:
                 drawn = drawing.rendered(item, {kind: mark(f"{stem}.{kind}") for kind in ("svg", *formats)})
             except Exception as error:  # a study's chart is a stranger's code
@@ -60,9 +60,9 @@ def parts(
     return shown, files, failures
 
 
-def _stem(name: str, files: Mapping[str, bytes]) -> str:
+def _stem(name: str, kind: str, files: Mapping[str, bytes]) -> str:
     stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:80] or "part"
-    return f"{stem}-{len(files)}" if f"{stem}.tex" in files or f"{stem}.svg" in files else stem
+    return f"{stem}-{len(files)}" if f"{stem}.{kind}" in files else stem
 
 
 def page(**content: Any) -> bytes:

@@ -58,18 +58,18 @@ def scores(groups: Sequence[Group], summaries: Spreads) -> Iterator[Item]:
     yield Table(
         "scores",
         "Scores",
-        [*columns, "best", "worst", "mean", "median", "95% interval", "held-out"],
+        [*columns, "best", "worst", "mean", "median", "95% CI of median", "held-out"],
         [
             [*row, *seen[:4], seen.median_interval, unseen.median]
             for row, seen, unseen in zip(rows, training, heldout, strict=True)
         ],
-        f"{caption} The interval is the median's.",
+        caption,
     )
     for name, title, parts in (("training", "Training scores", training), ("heldout", "Held-out scores", heldout)):
         yield Table(
             name,
             f"{title} in full",
-            [*columns, "best", "worst", "mean", "95% interval", "median", "95% interval"],
+            [*columns, "best", "worst", "mean", "95% CI of mean", "median", "95% CI of median"],
             [
                 [*row, *part[:3], part.mean_interval, part.median, part.median_interval]
                 for row, part in zip(rows, parts, strict=True)
@@ -112,7 +112,7 @@ def _test_row(test: Comparison, names: Mapping[str, str]) -> list[str]:
 
 def _verdict(done: Tests) -> str:
     found = [test for test in done.comparisons if test.adjusted < LEVEL]
-    text = f"In {len(found):,} of {counted(len(done.comparisons), 'pair')}, one group is ahead at Holm p < {LEVEL}. "
+    text = f"Pairs that differ at Holm p < {LEVEL}: {len(found):,} of {len(done.comparisons):,}. "
     if unfair := sum(bool(test.cautions) for test in found):
         text += f"A caution is on {unfair:,} of those. "
     if done.family > len(done.comparisons):
@@ -121,7 +121,7 @@ def _verdict(done: Tests) -> str:
             f"all {done.family:,} pairs. "
         )
     if done.least_adjusted >= LEVEL:
-        return text + "So few runs could not show a difference of any size. Raise `runs`."
+        return text + "These runs are too few to show any difference, however large. Add more runs."
     return text + (
         "A low p says that luck with seeds is an unlikely cause, not that the lead is large or holds on other tasks. "
         "A high p does not show that two groups are equal."

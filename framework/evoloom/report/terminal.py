@@ -35,15 +35,24 @@ def _prose(text: str, console: Console, style: str = "") -> None:
 
 
 def _table(table: Table, console: Console) -> None:
-    lines = [[cell(value) for value in row] for row in (table.columns, *table.rows[: table.printed])]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= console.width else 1
-    grid = rich.table.Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="bold")
-    for header, number in zip(lines[0], numeric(table), strict=True):
-        # A number is never cut or folded while any text could wrap instead.
-        grid.add_column(Text(header), justify="right" if number else "left", no_wrap=number, overflow="fold")
+    rows = table.rows[: table.printed]
+    lines = [[cell(value) for value in row] for row in (table.columns, *rows)]
+    widths = {place: max(map(cell_len, column)) for place, column in enumerate(zip(*lines, strict=True))}
+
+    def fits(gap: int) -> bool:
+        return sum(widths.values()) + gap * (len(widths) - 1) <= console.width
+
+    if not fits(1):  # the intervals go first, and stay in the files
+        widths = {place: width for place, width in widths.items() if not any(type(r[place]) is tuple for r in rows)}
+    grid = rich.table.Table(box=None, padding=(0, 2 if fits(2) else 1, 0, 0), pad_edge=False, header_style="bold")
+    numbers = numeric(table)
+    for place in widths:  # text wraps before any number does
+        if numbers[place]:
+            grid.add_column(Text(lines[0][place]), justify="right", no_wrap=True)
+        else:
+            grid.add_column(Text(lines[0][place]), overflow="fold")
     for line in lines[1:]:
-        grid.add_row(*map(Text, line))
+        grid.add_row(*(Text(line[place]) for place in widths))
     console.print()
     _prose(table.title, console, "bold")
     console.print(grid, soft_wrap=False)
@@ -58,7 +67,8 @@ def _claims(claims: list[Claim], console: Console) -> None:
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
     for claim in claims:
-        words = Text.assemble(plain(claim.text), " ", (plain(claim.evidence), "dim"))
+        words = Text.assemble(plain(claim.text), "\n", (plain(claim.evidence), "dim"))
         grid.add_row(Text(claim.verdict, VERDICT_STYLES[claim.verdict]), words)
     console.print()
+    _prose("Claims", console, "bold")
     console.print(grid, width=PROSE_WIDTH, soft_wrap=False)

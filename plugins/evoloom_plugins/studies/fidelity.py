@@ -1,5 +1,6 @@
 """Finding the groups that come nearest to a paper's settings, and saying where they depart from them."""
 
+import dataclasses
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -7,11 +8,20 @@ from typing import Any
 from evoloom import Group
 
 
+def reading(role: str, plugin: Any, *swept: str) -> dict[str, Any]:
+    """A plugin's settings by their dotted keys, without those that the paper sweeps."""
+    return {f"{role}.{name}": value for name, value in dataclasses.asdict(plugin).items() if name not in swept}
+
+
 def departures(group: Group, paper: Mapping[str, Any]) -> list[str]:
     """The group's settings that are not the paper's, as ``key=value``."""
     found = {key: group.config.get(key, value) for key, value in paper.items()}
     changed = {key: value for key, value in found.items() if value != paper[key]}
-    return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in changed.items()]
+    return [f"{key}={_text(value)}" for key, value in changed.items()]
+
+
+def _text(value: Any) -> str:
+    return "(drawn)" if "\n" in str(value) else value if isinstance(value, str) else json.dumps(value)
 
 
 def nearest_alike(groups: Sequence[Group], paper: Mapping[str, Any]) -> list[Group]:
@@ -27,9 +37,9 @@ def caveats(changed: Iterable[str], used: int, given: int) -> list[str]:
     notes = []
     if distinct := list(dict.fromkeys(changed)):
         notes.append(
-            f"These runs depart from the paper ({', '.join(distinct)}), so the figures and claims below are about "
-            "this variant, and neither confirm nor refute the paper."
+            f"These runs depart from our reading of the paper ({', '.join(distinct)}), so the figures and "
+            "claims below are about this variant, and neither confirm nor refute the paper."
         )
     if used < given:
-        notes.append(f"The study leaves out {given - used} of {given} groups, which are further from the paper's.")
+        notes.append(f"The study leaves out {given - used} of {given} groups, which have other settings.")
     return notes

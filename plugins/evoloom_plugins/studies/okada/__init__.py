@@ -14,6 +14,7 @@ REMARKS = {
     GA: "The paper's row (a) 256 repeats its row (a) 128, probably by misprint.",
     ES: "The paper gives no settings for its ES; ours are a fit to this table.",
 }
+OTHERWISE = ", with other settings,"
 STILL, SWINGING = 0.05, 0.3  # mean heights; the paper describes both in words only
 
 
@@ -38,7 +39,7 @@ class Okada(Study):
         yield from claims({cell: group.training for cell, group in cells.items()})
         yield _swings([group for cell, group in cells.items() if cell.algorithm == GA])
         if cells:
-            yield from _charts(cells)
+            yield from _charts(cells, departs)
 
 
 def _table(number: int, algorithm: str, cells: Mapping[Cell, Group], departs: bool) -> Table:
@@ -51,8 +52,7 @@ def _table(number: int, algorithm: str, cells: Mapping[Cell, Group], departs: bo
     counts = " to ".join(map(str, sorted({extreme(len(g.runs) for g in cells.values()) for extreme in (min, max)})))
     return Table(
         f"table{number}",
-        f"Okada's Table {number} ({figures.NAMES[algorithm]}): ours{', with other settings,' * departs} "
-        "beside the paper's",
+        f"Okada's Table {number} ({figures.NAMES[algorithm]}): ours{OTHERWISE * departs} beside the paper's",
         ["", "units", *(name for own in paper.STATISTICS for name in (own, "paper")), "held-out"],
         rows,
         f"Runs a row: {counts} here, {paper.RUNS} in the paper. Our medians are {np.mean(gaps):.3f} from the paper's "
@@ -74,10 +74,10 @@ def _swings(groups: list[Group]) -> Claim:
     )
 
 
-def _charts(cells: Mapping[Cell, Group]) -> Iterator[Chart]:
+def _charts(cells: Mapping[Cell, Group], departs: bool) -> Iterator[Chart]:
     yield Chart(
         "medians",
-        "Medians beside the paper's",
+        f"Our medians{OTHERWISE * departs} beside the paper's",
         functools.partial(figures.medians, cells),
         "The bars span the middle half of our runs.",
         (9.0, 3.2),

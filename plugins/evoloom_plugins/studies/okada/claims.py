@@ -21,7 +21,8 @@ def signed_rank(first: ArrayLike, second: ArrayLike) -> tuple[bool, float]:
     if not leads.any():
         return False, 1.0
     leads = leads[leads != 0]
-    return bool(np.sign(leads) @ stats.rankdata(abs(leads)) > 0), float(stats.wilcoxon(leads).pvalue)
+    test = stats.wilcoxon(leads, correction=True)  # for continuity, where ties rule out the exact test
+    return bool(np.sign(leads) @ stats.rankdata(abs(leads)) > 0), float(test.pvalue)
 
 
 def stratified(first: list[Floats], second: list[Floats]) -> tuple[bool, float]:

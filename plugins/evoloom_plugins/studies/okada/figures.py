@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evoloom import CompiledTask, DerivedEnv, Floats, Group, Run, panels
+from evoloom import CompiledTask, Floats, Group, Run, panels
 from evoloom_plugins.studies.okada.paper import CONFIGURATIONS, ES, GA, SIZES, Cell, published
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ def untrained(run: Run) -> Run:
 
 def episode(run: Run) -> Floats:
     """``(2, steps)``: the champion's torque at each step, and the height after it."""
+    from evoloom import DerivedEnv  # only this chart needs Numba
+
     task = run.assembly().task
     assert isinstance(task, CompiledTask)
     env, policy = DerivedEnv(task), run.policy()

@@ -6,7 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoloom import Floats, Group
-from evoloom_plugins.studies.fidelity import caveats, departures, nearest_alike
+from evoloom_plugins.agents.mlp import MLP
+from evoloom_plugins.algorithms import es
+from evoloom_plugins.algorithms.elitist_ga import ElitistGA
+from evoloom_plugins.environments.acrobot import Acrobot
+from evoloom_plugins.studies.fidelity import caveats, departures, nearest_alike, reading
 
 GA, ES = "elitist_ga", "es"
 CONFIGURATIONS = {10: "(a)", 50: "(b)"}  # by population
@@ -15,11 +19,8 @@ RUNS = 11
 STATISTICS = ("best", "worst", "mean", "median")
 TASK = {"environment.name": "acrobot", "agent.name": "mlp", "fitness": "height"}
 SHARED: dict[str, Any] = {
-    "environment.steps": 200,
-    "environment.start_noise": 0.0,
-    "agent.layers": 1,
-    "agent.scaling": True,
-    "agent.weight_range": 1.0,
+    **reading("environment", Acrobot(), "heldout_noise"),
+    **reading("agent", MLP(), "hidden"),
     "encoding.name": "sign",
     "stop.evaluations": 10_000,
     "stop.generations": None,
@@ -27,15 +28,7 @@ SHARED: dict[str, Any] = {
     "stop.seconds": None,
     "episodes": 1,
 }
-OWN: dict[str, dict[str, Any]] = {
-    GA: {"algorithm.elites": 0.2, "algorithm.mutation_rate": None},
-    ES: {
-        "algorithm.parents": 0.1,
-        "algorithm.selection": "plus",
-        "algorithm.mutation_rate": 0.01,
-        "algorithm.final_rate": None,
-    },
-}
+OWN = {GA: reading("algorithm", ElitistGA(), "population"), ES: reading("algorithm", es.ES(), "population")}
 
 # Tables 2 (GA) and 3 (ES): a row of STATISTICS for each of SIZES.
 PUBLISHED = {

@@ -84,8 +84,8 @@ def _charts(settings: Mapping[int, Group]) -> Iterator[Chart]:
         "actions",
         "What the champions are born to do",
         functools.partial(figures.policies, shown),
-        "The median run of each kind, in its last maze. A square's area is the chance of moving toward its side of the "
-        "cell under the innate Q-values: at birth for a learner, and otherwise at the end of life. Obstacles are dark; "
+        "The median run of each kind, in its champion's maze. An arrow's area is the chance of that move "
+        "under the innate Q-values: at birth for a learner, and otherwise at the end of life. Obstacles are dark; "
         "S is the start and G the goal.",
         (9.0, 3.4 * -(-len(shown) // 2)),
     )

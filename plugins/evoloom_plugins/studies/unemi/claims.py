@@ -41,7 +41,7 @@ def rightward(run: Run) -> float:
 
 def _goes_right(group: Group) -> Judged:
     leads = np.array([rightward(run) for run in group.runs])
-    return _most(leads > 0.1, f"choose right over 10 points more often than left (median {100 * np.median(leads):.0f})")
+    return _most(leads > 0.1, f"have P(right) - P(left) above 0.1 (median {np.median(leads):.2f})")
 
 
 def _both_kinds(group: Group) -> Judged:

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SIDES = {UP: (0, -1), DOWN: (0, 1), LEFT: (-1, 0), RIGHT: (1, 0)}
-CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
-MOST_CELLS = 2500  # beyond this, a cell is too small to show four squares
+SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
+ARROW = np.array([(0, -0.15), (0.3, 0), (0, 0.15)])  # of a certain move to the right, in cells
+MOST_CELLS = 2500  # beyond this, a cell is too small to show four arrows
 EXAMPLES = 4
 ROWS = {  # each row of the chart of evolution: its lines, as a colour and dashes
     "share of the optimum": {"best": ("C6", "-"), "mean": ("C5", "--")},
@@ -54,10 +55,9 @@ def evolution(settings: Mapping[int, Group], figure: "Figure") -> None:
         own[-1].legend(own[-1].lines, labels, loc="center left", bbox_to_anchor=(1.0, 0.5))
 
 
-def _squares(axes: "Axes", centres: Array, sides: Array, colour: str) -> None:
+def _shapes(axes: "Axes", corners: Array, colour: str) -> None:
     from matplotlib.collections import PolyCollection
 
-    corners = centres[:, None] + sides[:, None, None] * CORNERS
     axes.add_collection(PolyCollection(list(corners), facecolors=colour, linewidths=0))
 
 
@@ -71,17 +71,20 @@ def _maze(axes: "Axes", grid: Grid, title: str, chances: Floats | None = None) -
     centres = np.column_stack(np.divmod(np.arange(grid.walls.size), columns)[::-1])
     axes.hlines(np.arange(rows + 1) - 0.5, -0.5, columns - 0.5, color="0.75", linewidth=0.6)
     axes.vlines(np.arange(columns + 1) - 0.5, -0.5, rows - 0.5, color="0.75", linewidth=0.6)
-    _squares(axes, centres[grid.walls.ravel()], np.ones(grid.walls.sum()), "0.3")
+    _shapes(axes, centres[grid.walls.ravel(), None] + SQUARE, "0.3")
     for cell, letter in ((grid.start, "S"), (grid.goal, "G")):
-        axes.text(*centres[int(cell)], letter, ha="center", va="center_baseline", color="C1", weight="bold")
+        x, y = centres[int(cell)]
+        axes.text(x, y, letter, ha="center", va="center_baseline", color="C1", weight="bold")
     if chances is not None:
         acted = np.arange(len(centres)) != grid.goal
-        for action, side in SIDES.items():
-            _squares(axes, centres[acted] + 0.31 * np.array(side), 0.3 * np.sqrt(chances[acted, action]), "C0")
+        for action, (x, y) in SIDES.items():
+            turned = ARROW @ np.array([(x, y), (-y, x)])
+            arrows = 0.15 * np.array([x, y]) + np.sqrt(chances[acted, action, None, None]) * turned
+            _shapes(axes, centres[acted, None] + arrows, "C0")
 
 
 def policies(runs: Mapping[str, Run], figure: "Figure") -> None:
-    """Each champion's last maze, with the chance of each action as a square on that side of its cell."""
+    """Each champion's last maze, with the chance of each action as an arrow in its cell."""
     places = panels(figure, len(runs), 2, left=0.2, top=0.5, bottom=0.1, across=0.3, down=0.6)
     for axes, (name, run) in zip(places, runs.items(), strict=True):
         grid = paper.maze(run, run.champion.generation)

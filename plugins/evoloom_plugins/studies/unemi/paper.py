@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 
 from evoloom import Floats, Group, Occasion, Run
+from evoloom_plugins.agents.q_learner import QLearner
+from evoloom_plugins.algorithms.rank_thirds_ga import RankThirdsGA
+from evoloom_plugins.encodings.byte import Byte
 from evoloom_plugins.environments.grids import Grid
-from evoloom_plugins.studies.fidelity import caveats, departures, nearest_alike
+from evoloom_plugins.environments.maze import Maze
+from evoloom_plugins.studies.fidelity import caveats, departures, nearest_alike, reading
 
 SETTINGS = {(False, 0): 1, (False, 1): 2, (True, 0): 3, (True, 1): 4}  # by agent.learning and change_every
 NAMES = {1: "no learning, fixed", 2: "no learning, changing", 3: "learning, fixed", 4: "learning, changing"}
@@ -21,22 +25,12 @@ PARAMETERS = {
 FIGURE_6 = (4.8, 2.2, 0.64, 0.37, 0.82)  # of one champion in setting 2: the only values that the text gives
 TASK = {"environment.name": "maze", "agent.name": "q_learner"}
 SHARED: dict[str, Any] = {
-    "environment.random": False,
-    "environment.rows": 6,
-    "environment.columns": 9,
-    "environment.obstacles": 7,
-    "environment.grid": None,
-    "environment.life": 4000,
-    "environment.scored": 0.5,
-    "environment.goal_value": "innate",
-    "agent.lamarckian": False,
-    "agent.q_low": 0.0,
-    "agent.q_high": 1.0,
-    "agent.alpha_high": 63.75,
-    "agent.beta_low": 0.0,
+    **reading("environment", Maze(), "change_every"),
+    **reading("agent", QLearner(), "learning"),
+    **reading("encoding", Byte()),
+    **reading("algorithm", RankThirdsGA(population=100)),
     "encoding.name": "byte",
     "algorithm.name": "rank_thirds_ga",
-    "algorithm.population": 100,
     "stop.generations": 500,
     "stop.evaluations": None,
     "stop.fitness": None,
