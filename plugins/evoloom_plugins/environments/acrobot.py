@@ -4,8 +4,11 @@ Observation: the cosine and sine of both joint angles, and both angular velociti
 Action: the torque at the elbow, in [-1, 1].
 Reward: the tip's height after the step, from 0 (hanging) to 1 (upright). No episode ends early.
 Measures: ``height`` and ``effort`` (squared torque), each a mean over the steps.
+
+With ``shaped``, training episodes follow ``acrobot_shaping.py`` instead.
 """
 
+import dataclasses
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,98 +16,33 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from evoloom import Array, CompiledTask, Environment, Occasion, setting
-from evoloom.lanes import fma
-from evoloom.maths import Key, clip, sincos, uniform, wrap
+from evoloom import Array, CompiledTask, Environment, EvoloomError, Occasion, setting
+from evoloom.maths import Key
+from evoloom_plugins.algorithms.schedule import annealed
+from evoloom_plugins.environments import acrobot_shaping as shaping
+from evoloom_plugins.environments.acrobot_physics import DT, MAX_SPEEDS, State, advance, hanging, height, sensed
 from evoloom_plugins.environments.canvas import Canvas
-
-DT = 0.2  # seconds
-GRAVITY = 9.8
-MAX_SPEEDS = (4 * math.pi, 9 * math.pi)
-
-State = tuple[
-    float, ...
-]  # θ1, θ2, ω1, ω2, then sin θ1, cos θ1, sin θ2, cos θ2, kept to save computing them again
 
 
 class World(NamedTuple):
     start_noise: float
 
 
-def _state(angle1: float, angle2: float, speed1: float, speed2: float) -> State:
-    return (angle1, angle2, speed1, speed2, *sincos(angle1), *sincos(angle2))
-
-
-def _accelerations(state: State, torque: float) -> tuple[float, float]:
-    """The book's equations for unit masses, lengths and inertias, with centres of mass halfway along."""
-    _, _, speed1, speed2, sin1, cos1, sin2, cos2 = state
-    d1, d2 = 3.5 + cos2, fma(0.5, cos2, 1.25)
-    phi2 = 0.5 * GRAVITY * fma(sin1, cos2, cos1 * sin2)
-    phi1 = fma(-sin2, speed2 * fma(0.5, speed2, speed1), fma(1.5 * GRAVITY, sin1, phi2))
-    elbow = fma(-0.5 * speed1 * speed1, sin2, torque) - phi2
-    inverse = 1.0 / fma(1.25, d1, -d2 * d2)  # of the mass matrix's determinant
-    return -fma(d2, elbow, 1.25 * phi1) * inverse, fma(d1, elbow, d2 * phi1) * inverse
-
-
-def _slope(state: State, torque: float) -> State:
-    return (state[2], state[3], *_accelerations(state, torque))
-
-
-def _along(start: State, slope: State, time: float) -> State:
-    return (
-        fma(time, slope[0], start[0]),
-        fma(time, slope[1], start[1]),
-        fma(time, slope[2], start[2]),
-        fma(time, slope[3], start[3]),
-    )
-
-
-def _ahead(state: State, slope: State, time: float) -> State:
-    angle1, angle2, speed1, speed2 = _along(state, slope, time)
-    return _state(angle1, angle2, speed1, speed2)
-
-
-def _height(state: State) -> float:
-    _, _, _, _, sin1, cos1, sin2, cos2 = state
-    return (2.0 - cos1 - fma(cos1, cos2, -sin1 * sin2)) * 0.25  # type: ignore[no-any-return]
-
-
 def reset(world: World, key: Key) -> State:
-    low, high = -world.start_noise, world.start_noise
-    return _state(
-        uniform(key, 0, low, high),
-        uniform(key, 1, low, high),
-        uniform(key, 2, low, high),
-        uniform(key, 3, low, high),
-    )
+    return hanging(world.start_noise, key)
 
 
 def observe(state: State, world: World) -> tuple[float, ...]:
-    _, _, speed1, speed2, sin1, cos1, sin2, cos2 = state
-    return cos1, sin1, cos2, sin2, speed1, speed2
+    return sensed(state[:8])
 
 
 def step(state: State, action: tuple[float], world: World, key: Key) -> tuple[State, float, bool]:
-    """One step of fourth-order Runge-Kutta."""
-    torque = clip(action[0], -1.0, 1.0)
-    k1 = _slope(state, torque)
-    k2 = _slope(_ahead(state, k1, DT / 2), torque)
-    k3 = _slope(_ahead(state, k2, DT / 2), torque)
-    k4 = _slope(_ahead(state, k3, DT), torque)
-    angle1, angle2, speed1, speed2 = _along(
-        _along(_along(_along(state, k1, DT / 6), k2, DT / 3), k3, DT / 3), k4, DT / 6
-    )
-    after = _state(
-        wrap(angle1),
-        wrap(angle2),
-        clip(speed1, -MAX_SPEEDS[0], MAX_SPEEDS[0]),
-        clip(speed2, -MAX_SPEEDS[1], MAX_SPEEDS[1]),
-    )
-    return after, _height(after), False
+    after = advance(state, action)
+    return after, height(after), False
 
 
 def measure(state: State, action: tuple[float], world: World) -> tuple[float, float]:
-    return _height(state), action[0] * action[0]
+    return height(state[:8]), action[0] * action[0]
 
 
 def render(state: State, world: World) -> Array:
@@ -127,11 +65,25 @@ class Acrobot(Environment):
         at_least=0,
         at_most=math.pi,
     )
-    heldout_noise: float = setting(0.1, "The same for held-out episodes.", at_least=0, at_most=math.pi)
+    final_noise: float | None = setting(
+        None, "If given, `start_noise` moves geometrically to this, and stays.", above=0, at_most=math.pi
+    )
+    anneal_generations: int = setting(200, "The generations that this takes.", at_least=1)
+    heldout_noise: float = setting(0.1, "The start noise of held-out episodes.", at_least=0, at_most=math.pi)
+    shaped: bool = setting(
+        False, "Whether training rewards coming to rest upright. Held-out episodes still score the mean height."
+    )
+    practice: int = setting(30, "If `shaped`, the most steps of balancing practice before the swing-up.", at_least=0)
+    deadline: int = setting(90, "If `shaped`, the steps that the swing-up may take.", at_least=1)
+    gusts: float = setting(
+        0.002, "If `shaped`, the most that each velocity is disturbed in a step near the top.", at_least=0, at_most=1
+    )
 
     def task(self) -> CompiledTask:
+        if self.final_noise and not self.start_noise:
+            raise EvoloomError("environment.final_noise needs an environment.start_noise above 0 to move from.")
         high = np.array([1.0, 1.0, 1.0, 1.0, *MAX_SPEEDS])
-        return CompiledTask(
+        plain = CompiledTask(
             observation_space=Box(-high, high, dtype=np.float64),
             action_space=Box(-1.0, 1.0, (1,), dtype=np.float64),
             horizon=self.steps,
@@ -147,6 +99,35 @@ class Acrobot(Environment):
             render=render,
             fps=round(1 / DT),
         )
+        return self._shape(plain) if self.shaped else plain
+
+    def _shape(self, plain: CompiledTask) -> CompiledTask:
+        if self.practice + self.deadline >= self.steps:
+            raise EvoloomError(
+                f"environment.practice ({self.practice}) and environment.deadline ({self.deadline}) leave no time "
+                f"to balance. Together they must be below environment.steps ({self.steps})."
+            )
+        return dataclasses.replace(
+            plain,
+            reset=shaping.reset,
+            step=shaping.step,
+            world=self._lesson,
+            fitness="return",
+            changes=plain.changes or self.gusts > 0,
+        )
 
     def _world(self, occasion: Occasion) -> World:
-        return World(float(self.heldout_noise if occasion.heldout else self.start_noise))
+        if occasion.heldout:
+            return World(float(self.heldout_noise))
+        return World(float(annealed(self.start_noise, self.final_noise, occasion.generation / self.anneal_generations)))
+
+    def _lesson(self, occasion: Occasion) -> shaping.Lesson:
+        training = not occasion.heldout
+        return shaping.Lesson(
+            training=training,
+            start_noise=self._world(occasion).start_noise,
+            practice=float(self.practice * training),
+            deadline=float(self.deadline),
+            gusts=float(self.gusts * training),
+            steps=float(self.steps),
+        )
