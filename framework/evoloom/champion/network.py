@@ -62,5 +62,6 @@ class Network:
 
 
 def _firsts(channels: Channels) -> Array:
-    widths: Array = np.maximum(channels.levels, 1)
-    return widths.cumsum() - widths
+    widths = np.maximum(channels.levels, 1)
+    firsts: Array = widths.cumsum() - widths
+    return firsts

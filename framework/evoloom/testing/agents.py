@@ -21,7 +21,12 @@ from evoloom.testing.comparing import Broken, Moot, close, leaving, repeats, req
 
 STEPS = 8
 OBSERVATIONS = (Box(-1.0, 1.0, (4,)), Box(-np.inf, np.inf, (3,)), Discrete(7), MultiDiscrete([2, 3]))
-ACTIONS = (Box(np.float32([-2, 0]), np.float32([1, 3])), Box(-np.inf, np.inf, (1,)), Discrete(4), MultiDiscrete([3, 2]))
+ACTIONS = (
+    Box(np.array([-2, 0], "f"), np.array([1, 3], "f")),
+    Box(-np.inf, np.inf, (1,)),
+    Discrete(4),
+    MultiDiscrete([3, 2]),
+)
 WRITTEN = ("parameters", "memory", "action")
 Call = Callable[[str, Stage, Life, float], None]
 

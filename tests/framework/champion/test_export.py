@@ -128,6 +128,18 @@ def test_a_c_program_gives_the_policys_actions(name, real, tmp_path):
     np.testing.assert_allclose(found, actions, rtol=PRECISION[real], atol=PRECISION[real])
 
 
+def test_outputs_that_tie_on_paper_give_one_choice_everywhere(tmp_path):
+    """±1 weights on one-hot inputs make such ties, which rounding would break in each format in its own way."""
+    done, rng = case("masks")[0], np.random.default_rng(0)
+    cells = np.arange(54)
+    for _ in range(40):
+        genome = rng.choice(np.int8([-1, 1]), len(done.champion.genome))
+        other = replace(done, champion=done.champion._replace(genome=genome))
+        session, policy = onnxruntime.InferenceSession(evoloom.export(other, tmp_path / "tie.onnx")), other.policy()
+        inputs = {"observation": np.float32(cells[:, None]), "action_mask": np.ones((54, 4), bool)}
+        assert session.run(None, inputs)[0].ravel().tolist() == [policy(cell) for cell in cells]
+
+
 def test_the_128_unit_controller_is_129_bytes(tmp_path):
     done = case("acrobot")[0]
     text = evoloom.export(done, tmp_path / "pilot.h").read_text()
