@@ -2,6 +2,9 @@ from . import lanes as lanes
 from . import maths as maths
 from .arrays import Array as Array
 from .arrays import Floats as Floats
+from .champion.export import export as export
+from .champion.replay import Replay as Replay
+from .champion.replay import replay as replay
 from .config.composer import compose as compose
 from .errors import EvoloomError as EvoloomError
 from .errors import Mismatch as Mismatch

@@ -7,7 +7,7 @@ from scipy import stats
 import evoloom
 from evoloom import Claim, Report, Table
 from evoloom_plugins.studies.okada import figures
-from evoloom_plugins.studies.okada.claims import signed_rank, stratified
+from evoloom_plugins.studies.okada.claims import choice_of_test, signed_rank, stratified
 from evoloom_plugins.studies.okada.paper import ES, GA, PUBLISHED, Cell, published
 from support import run
 
@@ -49,7 +49,7 @@ def changed(configs, section, **settings):
 def study(runs):
     report = Report(runs)
     assert not report.notes
-    items = report.sections["Study: okada"]
+    items = [item for item in report.sections["Study: okada"] if item != choice_of_test()]
     return ([item for item in items if isinstance(item, kind)] for kind in (str, Table, Claim))
 
 
@@ -58,13 +58,16 @@ def test_the_papers_own_tables_favour_configuration_b():
     assert ahead and p < 0.01
 
 
-@pytest.mark.parametrize(("population", "signed", "summed"), [(10, "0.002", 0.34), (50, "0.0004", 0.27)])
-def test_the_papers_own_tables_favour_the_ga_by_signed_rank_and_not_by_rank_sum(population, signed, summed):
+@pytest.mark.parametrize(("population", "signed"), [(10, "0.002"), (50, "0.0004")])
+def test_the_papers_own_tables_favour_the_ga_by_signed_rank(population, signed):
     ga, es = np.ravel(PUBLISHED[GA, population]), np.ravel(PUBLISHED[ES, population])
     ahead, p = signed_rank(ga, es)
     assert ahead and f"{p:.1g}" == signed
-    assert evoloom.rank_sum(ga, es).p == pytest.approx(summed, abs=0.01)
     assert signed_rank(es, ga) == (False, p) and signed_rank(ga, ga) == (False, 1)
+
+
+def test_the_papers_own_tables_do_not_favour_the_ga_by_rank_sum():
+    assert "that gives p = 0.34 and 0.27" in choice_of_test()
 
 
 def test_the_stratified_test_is_the_rank_sum_test_in_one_stratum_and_ignores_the_strata_levels():

@@ -23,7 +23,7 @@ class Okada(Study):
     """Tables 2 and 3 beside the paper's, its significance tests, and its figures."""
 
     def report(self, groups: Sequence[Group]) -> Iterator[Item]:
-        from evoloom_plugins.studies.okada.claims import claims  # `evoloom list` must not wait for SciPy
+        from evoloom_plugins.studies.okada.claims import choice_of_test, claims  # `evoloom list` needs no SciPy
 
         cells, caveats, departs = paper.match(groups)
         if cells:
@@ -38,6 +38,8 @@ class Okada(Study):
                 yield _table(number, algorithm, own, departs)
         yield from claims({cell: group.training for cell, group in cells.items()})
         yield _swings([group for cell, group in cells.items() if cell.algorithm == GA])
+        if {cell.algorithm for cell in cells} == {GA, ES}:
+            yield choice_of_test()
         if cells:
             yield from _charts(cells, departs)
 
