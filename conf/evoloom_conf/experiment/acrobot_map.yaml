@@ -3,6 +3,7 @@ environment: acrobot
 agent:
   name: mlp
   hidden: 16
+  scaling: false
 encoding: real
 algorithm:
   name: map_elites
