@@ -12,6 +12,7 @@ class Mismatch(EvoloomError):
     """A plugin cannot work with what the stage before it gives.
 
     Raise ``Mismatch("discrete observations", str(observations))``. Assembly adds both plugins' names.
+    To blame an earlier stage, name its role: ``giver="environment"``.
     """
 
     def __init__(self, needs: str, given: str, needer: str = "it", giver: str = "the stage before") -> None:

@@ -24,19 +24,16 @@ def setting(
     above: float | None = None,
     at_most: float | None = None,
     names_code: bool = False,
+    names_file: bool = False,
 ) -> T:
     """A dataclass field with its line in the reference and its allowed range.
 
     ``names_code`` marks a value that may be ``module:name``. Such a value makes Python import the module,
-    so it is taken from the command line or the Python API, and not from a file.
+    so it is taken from the command line or the Python API, and not from a file. ``names_file`` marks a path,
+    which is looked for beside the experiment file that gives it.
     """
-    metadata = {
-        "doc": doc,
-        "at_least": at_least,
-        "above": above,
-        "at_most": at_most,
-        "names_code": names_code,
-    }
+    limits = {"at_least": at_least, "above": above, "at_most": at_most}
+    metadata = {"doc": doc, **limits, "names_code": names_code, "names_file": names_file}
     if isinstance(default, list | dict):
         return dataclasses.field(default_factory=default.copy, metadata=metadata)  # type: ignore[return-value]
     return dataclasses.field(default=default, metadata=metadata)

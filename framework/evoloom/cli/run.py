@@ -13,7 +13,7 @@ from rich.console import Console
 
 from evoloom.cli import terminal
 from evoloom.config.composer import PRIMARY, Composer, get_args_parser
-from evoloom.config.documents import literal
+from evoloom.config.documents import out_override
 from evoloom.errors import EvoloomError
 from evoloom.launching import delegation
 from evoloom.launching.job import locked
@@ -77,9 +77,9 @@ def _composer(args: argparse.Namespace) -> Composer:
 
 
 def _quoted(override: str) -> str:
-    """A folder is text, whatever Hydra's grammar would make of its commas, brackets, digits or accents."""
     key, _, value = override.partition("=")
-    return f"out={literal(value)}" if key == "out" and value != "null" and value[:1] not in "'\"" else override
+    plain = key == "out" and value != "null" and value[:1] not in "'\"" and "${" not in value
+    return out_override(value) if plain else override
 
 
 def _inform(composer: Composer, master: DictConfig, args: argparse.Namespace, parser: argparse.ArgumentParser) -> None:

@@ -2,31 +2,32 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from hydra import version
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from evoloom import registry, settings
+from evoloom import registry
 from evoloom.config import documents, safety
-from evoloom.config.source import USER_FILE, PluginSource, top_level_defaults
+from evoloom.config.point import Origin, resolve
+from evoloom.config.source import USER_FILE, PluginSource
 from evoloom.errors import EvoloomError, nearest
 from evoloom.launching.options import Launch
-from evoloom.roles.environment import Objective
 from evoloom.running.experiment import Experiment
-from evoloom.running.trust import refuse_named_code
 
-__all__ = ["PRIMARY", "Composer", "compose", "get_args_parser", "resolve"]
+__all__ = ["PRIMARY", "Composer", "compose", "get_args_parser"]
 PRIMARY = "config"
 MAX_POINTS = 100_000
 
@@ -42,13 +43,14 @@ class Composer:
         self.overrides = [f"experiment={USER_FILE}"] * bool(file) + [
             documents.open_key(override) for override in overrides
         ]
+        self.folder = Path(file).expanduser().absolute().parent if file else None
         version.setbase("1.3")
         Plugins.instance().register(PluginSource)
         search_path = create_config_search_path("pkg://evoloom_conf")
         address = PluginSource.address(file, config_dir)
         search_path.prepend("evoloom", address)
         if config_dir:
-            search_path.append("command-line", f"file://{config_dir}")
+            search_path.prepend("command-line", f"file://{config_dir}", SearchPathQuery(provider="schema"))
         GlobalHydra.instance().clear()
         self.source = PluginSource("evoloom", address)
         self.hydra = Hydra.create_main_hydra2("evoloom", search_path)
@@ -57,17 +59,10 @@ class Composer:
         """The config without its swept keys, checked for safety."""
         with self.explained():
             self.parsed = OverridesParser.create().parse_overrides(self.overrides)
-            self.typed = {
-                item.key_or_group
-                for item in self.parsed
-                if item.key_or_group not in registry.ROLES or "{" in (item.input_line or "")
-            }
-            self.typed |= (
-                {"agent.name"} if any(item.key_or_group.startswith("agent") for item in self.parsed) else set()
-            )
+            self.origin = Origin(frozenset(_typed(self.parsed)), self.folder)
             master = self._compose(self.overrides, RunMode.MULTIRUN)
             if master.out is None and (folder := _hydras_folder(master)):
-                self.overrides.append(f"out={documents.literal(folder)}")
+                self.overrides.append(documents.out_override(folder))
                 return self.master()
             return master
 
@@ -103,7 +98,7 @@ class Composer:
         for overrides in grid:
             with self.explained():
                 config = master if lone else self._compose(overrides, RunMode.RUN)
-                yield resolve(config, self.typed)
+                yield resolve(config, self.origin)
 
     def _compose(self, overrides: list[str], mode: RunMode) -> DictConfig:
         try:
@@ -114,9 +109,9 @@ class Composer:
             if unknown and not unknown[1].startswith("hydra."):
                 opened = [f"++{item}" if item.startswith(f"{unknown[1]}=") else item for item in overrides]
                 if opened != overrides:
-                    resolve(self._compose(opened, mode), self.typed)
+                    resolve(self._compose(opened, mode), self.origin)
             raise
-        safety.refuse_code(OmegaConf.to_container(config), self.typed)  # type: ignore[arg-type]
+        safety.refuse_code(OmegaConf.to_container(config), self.origin.typed)  # type: ignore[arg-type]
         return config
 
     @contextlib.contextmanager
@@ -149,26 +144,22 @@ class Composer:
             ) from None
 
 
+def _typed(overrides: list[Override]) -> Iterator[str]:
+    """Choosing a plugin vouches for its name, and not for the settings that a file gives it."""
+    for item in overrides:
+        key = item.key_or_group
+        if key.partition(".")[0] in registry.ROLES:
+            yield f"{key.partition('.')[0]}.name"
+        if key not in registry.ROLES:
+            yield key
+        elif not item.is_sweep_override() and isinstance(given := item.value(), dict):
+            yield from (f"{key}.{name}" for name in given)
+
+
 def _hydras_folder(master: DictConfig) -> str | None:
     """The folder that the user has named in Hydra's way, which then stands for ``out``."""
     folders = (str(master.hydra.sweep.dir), str(master.hydra.run.dir))
     return next((folder for folder in folders if folder != f"{None}/.hydra"), None)
-
-
-def resolve(config: DictConfig, typed: Collection[str]) -> tuple[Experiment, Launch]:
-    """One composed point as objects. ``typed`` holds the keys that were set on the command line."""
-    values: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]),
-        resolve=True,
-        throw_on_missing=True,
-    )
-    settings.refuse_unknown(values, [*registry.ROLES, "experiment", *top_level_defaults()], "")
-    refuse_named_code(values, typed)
-    launch = settings.build(Launch, {key: values.pop(key) for key in settings.defaults(Launch) if key in values}, "")
-    experiment = Experiment.from_config(values)
-    if "agent.name" not in typed and isinstance(experiment.environment.task(), Objective):
-        experiment.agent = None
-    return experiment, launch
 
 
 def compose(*overrides: str, file: str | None = None) -> list[Experiment]:

@@ -1,6 +1,8 @@
 """Reading an experiment file as people write it."""
 
-from collections.abc import Mapping
+import itertools
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +13,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from evoloom.errors import EvoloomError
 from evoloom.registry import ROLES
+from evoloom.storage.config_text import config_text, escaped
 from evoloom.storage.sweep import flatten
 
 MAX_BYTES = 10_000_000
+MAX_VALUES = 100_000
 
 
 class Document(NamedTuple):
@@ -39,11 +43,13 @@ def read(path: Path) -> Document:
     sections = {}
     for role in ROLES:
         section = tree.pop(role, None) or {}
-        sections[role] = _lower(section) if isinstance(section, dict) else {"name": section}
+        if isinstance(section, list):
+            raise EvoloomError(f"{path}: {role} takes one name. To try several, put the list under `sweep:`.")
+        sections[role] = _lower(section, path) if isinstance(section, dict) else {"name": section}
         if "name" in sections[role]:
             choices[role] = str(sections[role].pop("name"))
     if isinstance(tree.get("stop"), dict):
-        tree["stop"] = _lower(tree["stop"])
+        tree["stop"] = _lower(tree["stop"], path)
     _sweep_into_hydra(tree, path)
     return Document(bases, choices, sections, tree)
 
@@ -53,8 +59,13 @@ def _parse(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_BYTES:
             raise EvoloomError(f"{path} is over {MAX_BYTES:,} bytes, which is too large for an experiment file.")
         text = path.read_text(encoding="utf-8-sig")
-        if not isinstance(yaml.compose(text, yaml.SafeLoader), yaml.MappingNode):
+        root = yaml.compose(text, yaml.SafeLoader)
+        if not isinstance(root, yaml.MappingNode):
             raise EvoloomError(f"{path} must hold keys and values, such as `algorithm: NAME`.")
+        if next(itertools.islice(_nodes(root), MAX_VALUES, None), None):
+            raise EvoloomError(f"{path} has over {MAX_VALUES:,} values, which is too large for an experiment file.")
+        if {"format", "best_fitness", "config"} <= {str(key.value) for key, _ in root.value}:  # a run's result.json
+            text = config_text(json.loads(text)["config"])
         loaded: Any = OmegaConf.to_container(OmegaConf.create(text))
     except OSError as error:
         raise EvoloomError(f"{path} cannot be read: {error.strerror}.") from None
@@ -66,14 +77,28 @@ def _parse(path: Path) -> dict[str, Any]:
         raise EvoloomError(
             f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML: {cause}."
         ) from None
+    return _nested(_lower(loaded, path), path)
+
+
+def _nodes(node: yaml.Node) -> Iterator[yaml.Node]:
+    """Every value, with aliases expanded."""
+    yield node
+    for child in () if isinstance(node, yaml.ScalarNode) else node.value:
+        yield from _nodes(child[1] if isinstance(child, tuple) else child)
+
+
+def _nested(flat: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Open up keys written as on the command line, such as ``agent.hidden``."""
     tree: dict[str, Any] = {}
-    for key, value in sorted(_lower(loaded).items(), key=lambda item: item[0].count(".")):
-        *parents, last = key.split(".")  # agent.hidden: 32, as on the command line
+    for key, value in sorted(flat.items(), key=lambda item: item[0].count(".")):
+        *parents, last = key.split(".")
         node = tree
         for parent in parents:
             child = node.get(parent) or {}
             node[parent] = child if isinstance(child, dict) else {"name": child}
             node = node[parent]
+        if last in node:
+            raise EvoloomError(f"{path} sets {key} twice. Keep one.")
         node[last] = value
     return tree
 
@@ -82,25 +107,31 @@ def _sweep_into_hydra(tree: dict[str, Any], path: Path) -> None:
     """Move ``sweep`` to the sweeper's parameters, where a list stands for its values one at a time."""
     try:
         native = tree.get("hydra", {}).get("sweeper", {}).get("params") or {}
-        axes = flatten({**native, **_lower(tree.pop("sweep", None) or {})})
+        axes = flatten({**native, **_lower(tree.pop("sweep", None) or {}, path)})
     except (AttributeError, TypeError):
         raise EvoloomError(f"{path}: a sweep must map keys to values, as in `agent.hidden: [16, 32]`.") from None
+    for key, values in axes.items():
+        if values in ([], None):
+            raise EvoloomError(f"{path}: the sweep gives {key} no values. List some, or remove the key.")
     if axes:
-        params = {
-            open_key(key): ",".join(map(literal, values))
-            if isinstance(values, list)
-            else values
-            if isinstance(values, str)
-            else literal(values)
-            for key, values in axes.items()
-        }
+        params = {open_key(key): _axis(values) for key, values in axes.items()}
         tree.setdefault("hydra", {}).setdefault("sweeper", {})["params"] = params
+
+
+def _axis(values: Any) -> str:
+    return values if isinstance(values, str) else ",".join(map(literal, _list(values)))
 
 
 def open_key(override: str) -> str:
     """Let an override add to a plugin's free-form mapping, as ``environment.kwargs.gravity`` does, without ``+``."""
-    key = override.partition("=")[0]
-    return f"++{override}" if key.partition(".")[0] in ROLES and key.count(".") > 1 else override
+    key, _, value = override.partition("=")
+    inside = key.count(".") + value.startswith("{") > 1
+    return f"++{override}" if key.partition(".")[0] in ROLES and inside else override
+
+
+def out_override(folder: str | Path) -> str:
+    """A folder is text, whatever Hydra's grammar would make of its commas, brackets, digits or accents."""
+    return f"out={literal(escaped(str(folder)))}"
 
 
 def literal(value: Any) -> str:
@@ -118,10 +149,13 @@ def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _lower(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+def _lower(mapping: Mapping[Any, Any], path: Path) -> dict[str, Any]:
     """Keys in lower case, up to any free-form part."""
     lowered = {}
     for key, value in mapping.items():
         parts = str(key).split(".", 2)
-        lowered[".".join([part.lower() for part in parts[:2]] + parts[2:])] = value
+        name = ".".join([part.lower() for part in parts[:2]] + parts[2:])
+        if name in lowered:
+            raise EvoloomError(f"{path} sets {name} twice. Keep one.")
+        lowered[name] = value
     return lowered

@@ -9,6 +9,7 @@ from hydra.core.config_store import ConfigNode, ConfigStore
 from omegaconf import OmegaConf
 
 from evoloom.errors import EvoloomError
+from evoloom.registry import ROLES
 
 # Settings that hold a shell command, an import or a change to the process's environment.
 RUNS_CODE = re.compile(
@@ -17,6 +18,7 @@ RUNS_CODE = re.compile(
     r"|launcher\.(setup|teardown|srun_args|additional_parameters|python)|sweeper\.(custom_search_space|storage))"
 )
 PLAIN_REFERENCE = re.compile(r"\$\{(now:[%\w\-/. ]*|(hydra:)?[\w.]+)\}")
+ESCAPE = re.compile(r"(?<!\\)(\\\\)*\\\$")  # a dollar after an odd number of backslashes
 
 
 def refuse_code(config: Mapping[str, Any], typed: Collection[str]) -> None:
@@ -38,7 +40,8 @@ def _objection(key: str, value: Any) -> str | None:
         return "names code to call"
     if RUNS_CODE.match(key) or (key.startswith("hydra.") and "_logging." in key and "${" in str(value)):
         return "can run code"
-    if "${" in PLAIN_REFERENCE.sub("", str(value)):
+    text = ESCAPE.sub("", str(value)) if parts[0] in ROLES else str(value)
+    if "${" in PLAIN_REFERENCE.sub("", text):
         return "calls a resolver"
     if key.startswith("hydra.sweeper.params.") and re.search(
         "hydra|@|experiment", key.removeprefix("hydra.sweeper.params.").partition(".")[0]

@@ -76,6 +76,8 @@ def task_bindings(task: CompiledTask, world: Any) -> dict[str, Any]:
     if not (isinstance(outcome, tuple) and len(outcome) == 3):
         raise EvoloomError(f"{_place(task.step)}: step must return (state, reward, terminated).")
     _numbers(task.step, outcome[0], len(state))
+    if not all(map(_is_number, outcome[1:])):
+        raise EvoloomError(f"{_place(task.step)}: reward and terminated must be numbers; they are {outcome[1:]!r}.")
     measure = task.measure or kernels.nothing
     _numbers(measure, _call(measure, state, action, world), len(task.measures))
     return {
@@ -104,8 +106,12 @@ def _call(function: Any, *args: Any) -> Any:
         raise EvoloomError(f"{place}: {one_line(error)}") from error
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | np.number | np.bool_)
+
+
 def _numbers(function: Any, values: Any, length: int | None) -> tuple[Any, ...]:
-    if not isinstance(values, tuple) or length not in (None, len(values)) or any(map(np.ndim, values)):
+    if not isinstance(values, tuple) or length not in (None, len(values)) or not all(map(_is_number, values)):
         wanted = "numbers" if length is None else f"{length} numbers"
         raise EvoloomError(
             f"{_place(function)}: {function.__name__} must give a tuple of {wanted}; it gives {values!r}."

@@ -8,23 +8,23 @@ import contextlib
 import dis
 import functools
 import hashlib
-import logging
 import pickle
-import re
+import random
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from evoloom import lanes
 from evoloom.errors import EvoloomError
 from evoloom.kernels import simd, tables
+from evoloom.kernels.blame import blame
+from evoloom.kernels.notices import announced
 
-log = logging.getLogger(__name__)
 BUILT_INTO_NUMBA = {"builtins", "cmath", "math", "numba", "numpy", "operator"}
 # Kernels allocate nothing, so reference counting, which would block vectorisation, is off.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -89,6 +89,11 @@ class _Freezer:
         code = function.__code__
         names = sorted({name for part in _parts(code) for name in part.co_names})
         scope = function.__globals__ | (self.bindings if function.__module__ == self.module else {})
+        if any(_draws(scope.get(name), names) for name in _globals(code)):
+            raise EvoloomError(
+                f"{code.co_filename}, line {code.co_firstlineno}: no seed repeats `random` in a kernel. "
+                "Draw with evoloom.maths.uniform(key, index)."
+            )
         used = {name: self.value(scope[name], names) for name in _globals(code) if name in scope}
         cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
         digest = _digest(
@@ -134,6 +139,17 @@ def _globals(code: types.CodeType) -> list[str]:
     return sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
 
 
+def _draws(value: Any, names: list[str]) -> bool:
+    """Whether a global leads to one of Numba's own generators."""
+    if value is np:
+        return "random" in names
+    return (
+        value is random
+        or value is np.random
+        or isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState)
+    )
+
+
 def _constants(code: types.CodeType) -> list[Any]:
     return [constant for constant in code.co_consts if not isinstance(constant, types.CodeType)]
 
@@ -148,34 +164,10 @@ def _toolchain() -> str:
     return _digest([Path(file).read_bytes() for file in files])
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, happening: Any) -> None:
-        if not self.said:
-            log.info("Compiling a kernel. This takes a few seconds, once: it is kept on disk.")
-        self.said = True
-
-    def on_end(self, happening: Any) -> None:
-        pass
-
-
 def ready(dispatcher: Any, *args: Any) -> Any:
     """Compile a kernel for arguments like ``args``, or load it. The function returned checks no types."""
     try:
-        with event.install_listener("numba:compile", _Announcer()):
+        with announced():
             return dispatcher.compile(tuple(numba.typeof(arg) for arg in args))
     except (NumbaError, UnsupportedBytecodeError, ValueError) as error:
-        raise EvoloomError(_blame(error)) from error
-
-
-def _blame(error: Exception) -> str:
-    """Numba's many screens of nested errors as the plugin author's own file, line and cause."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    places = re.findall(r'(?:File "|at )([^"\n]+?\.py|<[^>]+>)(?:", line | \()(\d+)', text)
-    ours = (str(Path(lanes.__file__).parent), str(Path(numba.__file__).parent))
-    theirs = [(file, line) for file, line in places if not str(Path(file).resolve()).startswith(ours)]
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
-    cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
-    place = "{}, line {}: ".format(*theirs[0]) if theirs else ""
-    return f"{place}this does not compile. {cause} (A kernel takes numbers, tuples and existing arrays.)"
+        raise EvoloomError(blame(error, _compiled)) from error

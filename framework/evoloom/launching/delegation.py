@@ -4,12 +4,12 @@ import atexit
 import functools
 import math
 import statistics
-from collections.abc import Collection
 
 from omegaconf import DictConfig
 
-from evoloom.config.composer import PRIMARY, Composer, resolve
-from evoloom.config.documents import literal
+from evoloom.config.composer import PRIMARY, Composer
+from evoloom.config.documents import out_override
+from evoloom.config.point import Origin, resolve
 from evoloom.errors import EvoloomError, Mismatch, one_line
 from evoloom.launching.crew import Crew
 from evoloom.launching.job import record_failure
@@ -33,22 +33,21 @@ def plan(composer: Composer, master: DictConfig) -> Plan:
     if _is_grid(master):
         return Plan(composer.points(master))
     with composer.explained():
-        return Plan([resolve(master, composer.typed)], sweeps_limits=True)
+        return Plan([resolve(master, composer.origin)], sweeps_limits=True)
 
 
 def delegate(composer: Composer, master: DictConfig, planned: Plan) -> Sweep:
     """Let Hydra run the sweep, then read what became of each run."""
-    overrides = [item for item in composer.overrides if not item.startswith("out=")] + [
-        f"out={literal(str(planned.out.absolute()))}"
-    ]
-    if "direction" in master.hydra.sweeper and "hydra.sweeper.direction" not in composer.typed:
+    overrides = [item for item in composer.overrides if not item.startswith("out=")]
+    overrides.append(out_override(planned.out.absolute()))
+    if "direction" in master.hydra.sweeper and "hydra.sweeper.direction" not in composer.origin.typed:
         overrides.append(f"hydra.sweeper.direction={'minimize' if planned.minimise else 'maximize'}")
     if _is_grid(master):
         for job, _ in planned.jobs():
             (job.folder / ERROR).unlink(missing_ok=True)
     trouble = None
     try:
-        task = functools.partial(score_point, typed=composer.typed, sweeps_limits=planned.sweeps_limits)
+        task = functools.partial(score_point, origin=composer.origin, sweeps_limits=planned.sweeps_limits)
         composer.hydra.multirun(PRIMARY, task, overrides, with_log_configuration=True)
     except Exception as error:
         trouble = one_line(error)
@@ -63,9 +62,9 @@ def delegate(composer: Composer, master: DictConfig, planned: Plan) -> Sweep:
     return read_folders(job.folder for job, _ in jobs)
 
 
-def score_point(config: DictConfig, typed: Collection[str], sweeps_limits: bool) -> float:
+def score_point(config: DictConfig, origin: Origin, sweeps_limits: bool) -> float:
     """One Hydra job: a point's runs. Its score is their mean best fitness, or NaN if any failed."""
-    experiment, launch = resolve(config, typed)
+    experiment, launch = resolve(config, origin)
     try:
         sweep = carry_out(Plan([(experiment, launch)], sweeps_limits), crew=_crew())
     except Mismatch:

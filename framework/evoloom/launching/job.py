@@ -1,11 +1,12 @@
 """One stored run: begun, resumed or extended in its folder."""
 
 import contextlib
+import dataclasses
 import logging
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import filelock
 
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 class Job(NamedTuple):
     token: str  # the same for the runs of one point, which share an assembly
     experiment: Experiment
-    seed: int
+    config: dict[str, Any]  # as it is stored, with this run's seed
     folder: Path
     launch: Launch
     workers: int = 1  # for this run's population
@@ -69,25 +70,25 @@ def record_failure(job: Job, cause: str, details: str = "") -> Ending:
     """Write ``error.txt``, whose first line is the cause."""
     with contextlib.suppress(EvoloomError, OSError):  # the cause may be that nothing can be written
         job.folder.mkdir(parents=True, exist_ok=True)
-        save_config(job.folder, job.experiment.config() | {"seed": job.seed})
+        save_config(job.folder, job.config)
         write_files(job.folder, {ERROR: f"{cause}\n\n{details}".encode(errors="replace")})
     return Ending(failure=cause)
 
 
 def _finish(job: Job, callbacks: Sequence[Callback]) -> float:
     folder, assembly = job.folder, assembled(job.token, job.experiment)
-    progress = begin(assembly, job.seed)
+    progress = begin(assembly, job.config["seed"])
     if (folder / checkpoint.NAME).exists():
         try:
             progress = checkpoint.load(folder, type(progress.state))
         except Damaged as error:
             log.warning("%s The run starts again from its seed, and reaches the same result.", error)
-    save_config(folder, job.experiment.config() | {"seed": job.seed})
+    save_config(folder, job.config)
     (folder / ERROR).unlink(missing_ok=True)
     watchers = [checkpoint.Checkpointer(folder, job.launch.checkpoint_seconds), *callbacks]
     if job.launch.tensorboard:
         watchers.append(TensorBoard(folder / "tensorboard"))
     with scorer(assembly, job.workers, job.launch.dask) as score:
         run = evolve(assembly, progress, score, watchers)
-    save_run(run, folder)
+    save_run(dataclasses.replace(run, config=job.config), folder)
     return run.best_fitness

@@ -62,4 +62,4 @@ class Plan:
                 folder, finished = places.of(seed)
                 if folder not in seen:
                     seen.add(folder)
-                    yield Job(token, experiment, seed, folder, launch), finished
+                    yield Job(token, experiment, places.config | {"seed": seed}, folder, launch), finished

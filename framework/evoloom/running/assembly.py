@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 from rich.filesize import decimal
 
-from evoloom import streams
+from evoloom import registry, streams
 from evoloom.arrays import Array
 from evoloom.errors import EvoloomError, Mismatch, nearest
 from evoloom.evaluation.scaling import Scaler, Trial
@@ -84,9 +84,9 @@ class Assembly:
         try:
             yield
         except Mismatch as error:
-            raise Mismatch(
-                error.args[0], error.args[1], self.experiment.name(needer), self.experiment.name(giver)
-            ) from None
+            needs, given, _, role = error.args
+            giver = role if role in registry.ROLES else giver
+            raise Mismatch(needs, given, self.experiment.name(needer), self.experiment.name(giver)) from None
 
     def _memory(self) -> int:
         """An estimate of the bytes that a run needs, or a refusal if they are not there."""
@@ -120,6 +120,7 @@ class Assembly:
             costs=costs,
             fitness=self.fitness,
             noisy=self.changes or bool(self.controller and self.controller.draws),
+            lamarckian=bool(self.controller and self.controller.lamarckian),
             rng=rng,
             toolbox=operators.toolbox(encoding, self.layout.size, rng),
         )

@@ -1,8 +1,9 @@
 """An experiment: all that decides the result of one run."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from evoloom import registry, settings
@@ -20,6 +21,13 @@ BASES: dict[str, type] = {
     "algorithm": Algorithm,
 }
 DEFAULT_EVALUATIONS = 10_000
+
+
+def label_of(value: Any) -> str:
+    """A function or class as ``module:name``. Another object goes by its class, in angle brackets."""
+    if hasattr(value, "__qualname__"):
+        return f"{value.__module__}:{value.__qualname__}"
+    return str(value) if isinstance(value, PurePath) else f"<{label_of(type(value))}>"
 
 
 @dataclass
@@ -87,13 +95,21 @@ class Experiment:
         """The name of the plugin in a role."""
         return registry.name_of(role, getattr(self, role))
 
-    def config(self) -> dict[str, Any]:
-        """The inverse of ``from_config``, as plain JSON values."""
-        config: dict[str, Any] = _plain(self)
+    def config(self, label: Callable[[Any], str] = label_of) -> dict[str, Any]:
+        """The inverse of ``from_config``, as plain JSON values. ``label`` writes any other object."""
+        config: dict[str, Any] = _plain(self, label)
         for role in registry.ROLES:
             if config[role] is not None:
                 config[role] = {"name": self.name(role), **config[role]}
         return config
+
+
+def settings_in(config: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any], dataclasses.Field[Any]]]:
+    """Each setting of the plugins that a config names: its key, its plugin's section and its field."""
+    for role in registry.ROLES:
+        if isinstance(section := config.get(role), dict):
+            for item in dataclasses.fields(registry.load(role, str(section.get("name")))):
+                yield f"{role}.{item.name}", section, item
 
 
 def _section(key: str, value: Any) -> Mapping[str, Any]:
@@ -102,15 +118,15 @@ def _section(key: str, value: Any) -> Mapping[str, Any]:
     return value
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, label: Callable[[Any], str]) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = settings.values_of(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item, label) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_plain(item, label) for item in value]
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    return f"{value.__module__}:{value.__qualname__}" if hasattr(value, "__qualname__") else repr(value)
+    return label(value)

@@ -55,7 +55,7 @@ def mutate(genomes: Array, rate: float, *, encoding: Encoding, rng: np.random.Ge
 
 
 def mutate_at(genomes: Array, places: Array, *, encoding: Encoding, rng: np.random.Generator) -> Array:
-    """Mutate the genes at distinct flat indices ``places``, in place."""
+    """Mutate the genes at the flat indices ``places``, in place. A place that is named twice mutates once."""
     genomes.put(places, encoding.mutate(genomes.take(places), rng))
     return genomes
 

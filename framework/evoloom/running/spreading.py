@@ -25,6 +25,7 @@ WORTH_SENDING = 0.02  # seconds of evaluation in a generation, below which messa
 SECONDS_PER_BYTE = 5e-9  # what sending genomes costs, with a margin
 WORTH_STARTING = 0.5  # seconds of such generations before processes are started
 PARTS_PER_WORKER = 4  # so that long episodes in one part leave no worker idle
+CONNECT_SECONDS = 10.0
 
 _kept = threading.local()  # an evaluator's tables serve one thread, and a Dask worker may have many
 
@@ -100,7 +101,7 @@ def _connect(address: str) -> Any:
     except ImportError:
         raise missing_extra("Dask", "dask") from None
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise EvoloomError(
             f"No Dask scheduler answers at {address}. Start one, or mend the address. {one_line(error)}"

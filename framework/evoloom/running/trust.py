@@ -1,11 +1,12 @@
 """Files are data: a setting that would import the user's Python must come from the user directly."""
 
-import dataclasses
+import shlex
 from collections.abc import Container, Mapping
 from typing import Any
 
 from evoloom import registry
 from evoloom.errors import EvoloomError
+from evoloom.running.experiment import settings_in
 
 
 def refuse_named_code(config: Mapping[str, Any], typed: Container[str], mend: str | None = None) -> None:
@@ -13,15 +14,11 @@ def refuse_named_code(config: Mapping[str, Any], typed: Container[str], mend: st
 
     The top-level module of an installed plugin package is allowed: selecting a plugin imports it anyway.
     """
-    for role in registry.ROLES:
-        section = config.get(role)
-        if not isinstance(section, Mapping):
+    for key, section, field in settings_in(config):
+        value = section.get(field.name, field.default)
+        if not field.metadata.get("names_code") or key in typed or value == field.default:
             continue
-        for field in dataclasses.fields(registry.load(role, str(section.get("name")))):
-            key, value = f"{role}.{field.name}", section.get(field.name, field.default)
-            if not field.metadata.get("names_code") or key in typed or value == field.default:
-                continue
-            module, colon, name = str(value).partition(":")
-            if colon and not (module in registry.packages() and "." not in name):
-                mend = mend or f"If you trust it, add to the command: {key}={value}"
-                raise EvoloomError(f"{key} names Python code ({value}), which a file may not do. {mend}")
+        module, colon, name = str(value).partition(":")
+        if colon and not (module in registry.packages() and "." not in name):
+            mend = mend or f"If you trust it, add to the command: {shlex.quote(f'{key}={value}')}"
+            raise EvoloomError(f"{key} names Python code ({value}), which a file may not do. {mend}")

@@ -16,6 +16,7 @@ from evoloom.roles.algorithm import Archive
 from evoloom.running.progress import Champion
 from evoloom.running.result import Run, Summary
 from evoloom.storage.checkpoint import section
+from evoloom.storage.config_text import config_text
 from evoloom.storage.files import FORMAT, check_format, npz, read_npz, reading, write_files, writing
 
 RESULT, HISTORY, CHAMPION, ARCHIVE = "result.json", "history.csv", "champion.npz", "archive.npz"
@@ -25,7 +26,7 @@ WHOLE_COLUMNS = ("generation", "evaluations", "invalid")
 
 def save_config(folder: Path, config: Mapping[str, Any]) -> None:
     """Mark a folder as this run's, with a file that ``evoloom run`` takes."""
-    write_files(folder, {CONFIG: msgspec.yaml.encode(config)})
+    write_files(folder, {CONFIG: config_text(config).encode()})
 
 
 def load_config(folder: Path) -> dict[str, Any]:

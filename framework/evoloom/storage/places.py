@@ -2,20 +2,21 @@
 
 import hashlib
 import json
+import pickle
 import re
+import secrets
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
+
 from evoloom import registry
 from evoloom.running.assembly import Assembly
+from evoloom.running.experiment import label_of
 from evoloom.storage.files import Damaged
-from evoloom.storage.folder import CONFIG, RESULT, load_config, load_summary
+from evoloom.storage.folder import CONFIG, RESULT, complete, load_config, load_summary
 
-SAME_RUN = (
-    "seed",
-    "stop",
-    "study",
-)  # keys that do not change the course of evolution, or that name the subfolder
+SAME_RUN = ("seed", "stop", "study")  # keys that name the subfolder, or leave the course of evolution as it is
 
 
 class Place(NamedTuple):
@@ -31,7 +32,7 @@ class Places:
     """
 
     def __init__(self, out: Path, assembly: Assembly, sweeps_limits: bool) -> None:
-        config = assembly.experiment.config()
+        self.config = config = assembly.experiment.config(_fingerprinted)
         self.stop, self.minimise, self.sweeps_limits = config["stop"], assembly.minimise, sweeps_limits
         names = "-".join(re.sub(r"\W", "_", config[role]["name"]) for role in registry.ROLES if config[role])
         settings = {key: value for key, value in config.items() if key not in SAME_RUN}
@@ -48,7 +49,7 @@ class Places:
 
     def _finished(self, folder: Path) -> Any:
         try:
-            return load_summary(folder).config["stop"] if (folder / RESULT).exists() else None
+            return complete(load_summary(folder)).config["stop"] if (folder / RESULT).exists() else None
         except Damaged:
             return None
 
@@ -64,6 +65,18 @@ class Places:
             return new is None or (old.get(name) is not None and direction * (new - old[name]) >= 0)
 
         return all(later(name, new) for name, new in self.stop.items())
+
+
+def _fingerprinted(value: Any) -> str:
+    """Lambdas, closures and a script's own functions can differ under one name, so their content counts too."""
+    label = label_of(value)
+    if "<" not in label and not label.startswith("__main__:"):
+        return label
+    try:
+        content = cloudpickle.dumps(value)
+    except (TypeError, pickle.PicklingError):
+        content = secrets.token_bytes()  # what cannot be compared is never taken for an earlier run's
+    return f"{label}#{_digest(content.hex())}"
 
 
 def _digest(value: Any) -> str:

@@ -17,6 +17,7 @@ from evoloom.maths import clip, tanh
 from evoloom_plugins.agents import folding
 
 MAX_UNITS = 10**12  # far past any memory, yet within a 64-bit index
+TIE = 1e-9  # outputs this close count as equal and the first wins, so that rounding picks no action
 
 
 class Network(NamedTuple):
@@ -65,7 +66,7 @@ def _choose(life: Life, network: Network) -> None:
         if levels:
             action, best = spread(0.0), spread(-math.inf)
             for level in range(levels):
-                better = load(life.memory, row + level) > best
+                better = load(life.memory, row + level) > best + TIE
                 if len(life.legal):
                     better &= load(life.legal, level) > 0.0
                 action, best = (

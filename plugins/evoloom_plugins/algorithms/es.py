@@ -5,6 +5,7 @@ from typing import Literal
 
 from evoloom import Algorithm, Array, Context, Scores, setting
 from evoloom_plugins.algorithms import survivors
+from evoloom_plugins.algorithms.schedule import annealed
 from evoloom_plugins.algorithms.survivors import Survivors
 
 
@@ -38,12 +39,7 @@ class ES(Algorithm[Survivors]):
 
     def rate(self, generation: int) -> float:
         """The mutation rate in a generation."""
-        if self.final_rate is None:
-            return self.mutation_rate
-        return float(
-            self.mutation_rate
-            * (self.final_rate / self.mutation_rate) ** min(generation / self.anneal_generations, 1.0)
-        )
+        return annealed(self.mutation_rate, self.final_rate, generation / self.anneal_generations)
 
     def _kept(self, context: Context) -> int:
         if self.selection == "comma":

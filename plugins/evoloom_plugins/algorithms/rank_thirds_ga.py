@@ -42,7 +42,7 @@ class RankThirdsGA(Algorithm[State]):
             np.copyto(middle[:, chromosome], mates[:, chromosome], where=from_mate)
             genes = chromosome.start + (rng.random((third, self.mutations)) * length).astype(np.intp)
             places = (genes + context.layout.size * np.arange(third)[:, None]).ravel()
-            tools.mutate_at(worst, np.unique(places) if self.mutations > 1 else places)
+            tools.mutate_at(worst, places)
         return genomes
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:

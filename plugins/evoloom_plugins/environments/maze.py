@@ -81,7 +81,9 @@ class Maze(Environment):
     rows: int = setting(6, "Rows of a random maze.", at_least=1)
     columns: int = setting(9, "Columns of a random maze.", at_least=2)
     obstacles: int = setting(7, "Obstacles in a random maze.", at_least=0)
-    file: str | None = setting(None, "A text file that draws a maze with . # S and G. It is read into `grid`.")
+    file: str | None = setting(
+        None, "A text file that draws a maze with . # S and G. It is read into `grid`.", names_file=True
+    )
     grid: str | None = setting(None, "A maze drawn in text, so that a saved config needs no file.")
     title: str | None = setting(None, "A name for `grid`; by default, that of its file.")
     life: int = setting(4000, "Steps in a life.", at_least=1, at_most=1_000_000_000)

@@ -1,0 +1,33 @@
+import io
+
+import pytest
+from rich.console import Console
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import evoloom
+from evoloom.cli.main import dispatch
+from evoloom.launching import display
+
+
+def test_tensorboard_reads_the_history_across_a_resumed_run(tmp_path):
+    for generations in (4, 7):
+        dispatch(
+            ["run", "environment=function", "tensorboard=true", f"stop.generations={generations}", f"out={tmp_path}"]
+        )
+    result = evoloom.load_run(tmp_path)
+    events = EventAccumulator(str(result.folder / "tensorboard")).Reload().Scalars("mean")
+    assert [event.step for event in events] == list(range(1, 8))
+    assert [event.value for event in events] == pytest.approx(result.history["mean"])
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_progress_shows_the_best_fitness_and_the_time_left(terminal, monkeypatch):
+    clock = iter([0.0, 0.0, 10.0])
+    monkeypatch.setattr(display, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    text = io.StringIO()
+    with display.Display(Console(file=text, force_terminal=terminal, highlight=False, width=100), 4, False) as shown:
+        shown.ended(0.25)
+        shown.update([], [])
+        shown.update([0.5, 0.5], [0.375, float("nan")])
+    assert "50%  best fitness 0.375  1 of 4 runs  0:00:20 left" in text.getvalue()
+    assert ("\x1b" in text.getvalue()) == terminal
