@@ -9,8 +9,8 @@ from evoloom_plugins.algorithms.deap_ga import DeapGA
 from evoloom_plugins.algorithms.deap_operators import UNFIT, names
 from evoloom_plugins.encodings.byte import Byte
 from evoloom_plugins.encodings.ternary import Ternary
-from plugins.algorithms.searching import REAL, SIGN, Search, agree, onemax, random_bits, repeated, sphere
-from support import run
+from plugins.algorithms.searching import REAL, SIGN, Search, agree, onemax, random_bits, repeated, solve, sphere
+from support import bits, run
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:tools.cxTwoPoints")
 
@@ -48,7 +48,7 @@ def shares(algorithm, fitness):
 
 def test_it_follows_deaps_easimple_on_onemax():
     toolbox = base.Toolbox()
-    toolbox.register("evaluate", lambda bits: (sum(bits),))
+    toolbox.register("evaluate", lambda genes: (sum(genes),))
     toolbox.register("select", tools.selTournament, tournsize=3)
     toolbox.register("mate", tools.cxTwoPoint)
     toolbox.register("mutate", tools.mutFlipBit, indpb=1 / 60)
@@ -184,10 +184,13 @@ def test_a_bad_name_or_argument_is_refused(role, name, arguments, message):
         Search(using(role, name, arguments), Ternary(), 8)
 
 
-def test_operators_are_named_in_config():
-    result = run(
-        "environment=function environment.function=rastrigin environment.size=3 encoding=real algorithm=deap "
-        "algorithm.mate=cxBlend algorithm.mate_args={alpha:0.5} algorithm.select_args.tournsize=2 algorithm.cxpb=0.9"
+def test_operators_named_in_config_are_those_named_in_python():
+    def in_python(alpha):
+        algorithm = DeapGA(mate="cxBlend", mate_args={"alpha": alpha}, select_args={"tournsize": 2})
+        return bits(solve(algorithm, REAL, {"generations": 5}, function="rastrigin"))
+
+    from_config = run(
+        "environment=function environment.function=rastrigin encoding=real stop.generations=5 algorithm=deap "
+        "algorithm.mate=cxBlend algorithm.mate_args={alpha:0.5} algorithm.select_args.tournsize=2"
     )
-    assert result.config["algorithm"]["mate_args"] == {"alpha": 0.5}
-    assert result.best_fitness < 1e-6
+    assert bits(from_config) == in_python(0.5) != in_python(0.4)

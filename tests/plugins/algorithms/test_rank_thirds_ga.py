@@ -27,7 +27,7 @@ def test_it_follows_a_plain_loop_on_onemax():
 
     reference = repeated(plain, 200)
     assert agree(means(RankThirdsGA(12)), reference)
-    assert not agree(means(RankThirdsGA(12, mutations=3)), reference)
+    assert not agree(means(RankThirdsGA(9)), reference)
 
 
 def test_a_hundred_split_34_33_33_and_each_chromosome_varies_on_its_own():
