@@ -67,6 +67,7 @@ def dispatch(argv: Sequence[str]) -> int:
 def main() -> None:
     """The entry point."""
     sys.path.append(os.getcwd())  # noqa: PTH109  (last, so that module:name finds the user's file and it hides nothing)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has α
     try:
         sys.exit(dispatch(sys.argv[1:]))
     except EvoloomError as error:

@@ -27,7 +27,8 @@ class TensorBoard(Callback):
 
     def on_generation(self, progress: Progress) -> None:
         if self._writer is None:  # purging drops what an interrupted run wrote after its last checkpoint
-            self._writer = self._open(self._folder, purge_step=progress.generations, flush_secs=5)
+            first = progress.generations  # it is in the file's name, or two files of one second would be one
+            self._writer = self._open(self._folder, purge_step=first, flush_secs=5, filename_suffix=f".{first:012}")
         for name, value in progress.row.items():
             if name != "generation":
                 self._writer.add_scalar(name, value, progress.generations)

@@ -44,7 +44,7 @@ class ElitistGA(Algorithm[State]):
         children = tools.pick(np.concatenate([state.elites, state.population]), 2 * pairs)
         tools.mate(children[:pairs], children[pairs:])
         rate = 1 / context.layout.size if self.mutation_rate is None else self.mutation_rate
-        children = tools.mutate(children[: self.population], rate)
+        children = context.clip(tools.mutate(children[: self.population], rate))
         return survivors.with_children(Survivors(state.elites, state.elite_fitness), children, context)
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:

@@ -30,7 +30,7 @@ class ES(Algorithm[Survivors]):
         tools = context.toolbox
         if not len(state.genomes):
             return tools.population(self.population)  # type: ignore[no-any-return]
-        children: Array = tools.mutate(tools.pick(state.genomes, self.population), self.rate(context.generation))
+        children = context.clip(tools.mutate(tools.pick(state.genomes, self.population), self.rate(context.generation)))
         return survivors.with_children(state, children, context) if self.selection == "plus" else children
 
     def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:

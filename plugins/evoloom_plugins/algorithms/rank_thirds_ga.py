@@ -43,7 +43,7 @@ class RankThirdsGA(Algorithm[State]):
             genes = chromosome.start + (rng.random((third, self.mutations)) * length).astype(np.intp)
             places = (genes + context.layout.size * np.arange(third)[:, None]).ravel()
             tools.mutate_at(worst, places)
-        return genomes
+        return context.clip(genomes)
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
         shuffled = context.rng.permutation(len(genomes))  # so that ties fall at random

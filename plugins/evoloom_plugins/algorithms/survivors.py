@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoloom import Array, Context, EvoloomError, Floats
+from evoloom_plugins.algorithms.pool import pooled
 
 
 class Survivors(NamedTuple):
@@ -34,15 +35,13 @@ def with_children(survivors: Survivors, children: Array, context: Context) -> Ar
     """The generation to evaluate. Where scores vary, survivors take the places of children, so luck does not last."""
     if not context.noisy:
         return children
-    return np.concatenate([survivors.genomes, children[len(survivors.genomes) :]])
+    return np.concatenate([children[: len(children) - len(survivors.genomes)], survivors.genomes])
 
 
 def best_of(survivors: Survivors, genomes: Array, fitness: Floats, kept: int, context: Context) -> Survivors:
     """The next survivors. A child displaces an equal, which lets a search drift across a plateau."""
-    if not context.noisy and len(survivors.genomes):
-        genomes, fitness = (
-            np.concatenate([genomes, survivors.genomes]),
-            np.concatenate([fitness, survivors.fitness]),
-        )
+    if context.noisy:
+        survivors = Survivors(genomes[:0], fitness[:0])
+    fitness = np.concatenate([fitness, survivors.fitness])
     best = context.toolbox.select(fitness, kept)
-    return Survivors(genomes.take(best, axis=0), fitness[best])
+    return Survivors(pooled(genomes, survivors.genomes, best), fitness[best])

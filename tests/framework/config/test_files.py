@@ -81,7 +81,8 @@ def test_a_bad_file_gets_its_cause(text, message, tmp_path):
     [
         "sweep:\n  algorithm: [es, elitist_ga]\n  agent.hidden: [4, [2, 3]]",
         "sweep:\n  algorithm: es,elitist_ga\n  agent:\n    hidden: [4, [2, 3]]",
-        "hydra:\n  mode: MULTIRUN\n  sweeper:\n    params:\n      algorithm: es,elitist_ga\n      agent.hidden: 4,[2,3]",
+        "hydra:\n  mode: MULTIRUN\n  sweeper:\n    params:\n"
+        "      algorithm: es,elitist_ga\n      agent.hidden: 4,[2,3]",
     ],
 )
 def test_a_file_can_hold_a_sweep(sweep, tmp_path):

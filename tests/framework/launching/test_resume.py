@@ -89,7 +89,8 @@ class Launches:
     def __init__(self, folder):
         self.out, self.log = folder / "out", folder / "calls"
         (folder / "counted.py").write_text(
-            "def f(x):\n    with open('calls', 'a') as log:\n        log.write('.' * (len(x) > 1))\n    return x.sum(axis=1)"
+            "def f(x):\n    with open('calls', 'a') as log:\n"
+            "        log.write('.' * (len(x) > 1))\n    return x.sum(axis=1)"
         )
 
     def __call__(self, line):
