@@ -40,6 +40,19 @@ def scatter(table: Floats, rows: Real, offset: int, value: Real) -> None:
     table[rows.astype(np.intp) + offset, np.arange(LANES)] = value
 
 
+def fetch(table: Floats, places: Real, into: Floats, row: int) -> None:
+    """For a table that is filled lane by lane: copy four entries, from each lane's own place on, to four rows.
+
+    It takes a third of the time of four calls to ``gather``. See ``Controller.tabular``.
+    """
+    into[row : row + 4] = table.reshape(LANES, -1)[np.arange(LANES), places.astype(np.intp) + np.arange(4)[:, None]]
+
+
+def deposit(table: Floats, places: Real, value: Real) -> None:
+    """For a table that is filled lane by lane: set the entry at each lane's own place."""
+    table.reshape(LANES, -1)[np.arange(LANES), places.astype(np.intp)] = value
+
+
 def head(table: Floats, rows: int) -> Floats:
     """The first rows of a table. When ``rows`` is a constant, loops over them are unrolled."""
     return table[:rows]

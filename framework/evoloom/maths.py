@@ -46,14 +46,17 @@ def wrap(angle: Real) -> Real:
 
 
 def exp(x: Real) -> Real:
-    """The exponential. It is 0 below -708 and stops growing at 709, so it is always finite."""
-    x = minimum(where(x < -708.0, -709.1, x), 709.0)
+    """The exponential. It is 0 below -708.75 and stops growing at 709, so it is always finite."""
+    x = clip(x, -709.1, 709.0)
     k = fma(x, 1.4426950408889634, ROUNDER) - ROUNDER
     r = fma(k, -LN2[1], fma(k, -LN2[0], x))
-    rest = fma(fma(2.5100375832561234e-08, r, 2.7620075879983367e-07), r, 2.7557268480310024e-06)
-    rest = fma(fma(fma(rest, r, 2.4801521322368692e-05), r, 0.00019841269863040545), r, 0.0013888888917196719)
-    rest = fma(fma(fma(rest, r, 0.008333333333330065), r, 0.041666666666624164), r, 0.16666666666666669)
-    return power_of_two(k) * fma(fma(fma(rest, r, 0.5000000000000001), r, 1.0), r, 1.0)
+    z = r * r  # the terms go in pairs, so that fewer of them wait for one another
+    rest = fma(2.5100375832561234e-08, r, 2.7620075879983367e-07)
+    rest = fma(rest, z, fma(2.7557268480310024e-06, r, 2.4801521322368692e-05))
+    rest = fma(rest, z, fma(0.00019841269863040545, r, 0.0013888888917196719))
+    rest = fma(rest, z, fma(0.008333333333330065, r, 0.041666666666624164))
+    rest = fma(rest, z, fma(0.16666666666666669, r, 0.5000000000000001))
+    return power_of_two(k) * fma(rest, z, 1.0 + r)
 
 
 def tanh(x: Real) -> Real:

@@ -63,6 +63,23 @@ def test_extremes_saturate_and_nan_stays():
     assert np.isnan([exp[4], tanh[4]]).all()
 
 
+def shuffle(table, places, out):
+    lanes.deposit(table, load(places, 1), load(places, 0))
+    lanes.fetch(table, load(places, 0), out, 0)
+    lanes.scatter(table, load(places, 1), 2, load(out, 1))
+    store(out, 4, lanes.gather(table, load(places, 0), 1))
+
+
+@given(st.integers(0, 1000), st.integers(4, 40))
+def test_compiled_look_ups_equal_their_numpy_definitions(seed, rows):
+    rng = np.random.default_rng(seed)
+    table, places = rng.random((rows, lanes.LANES)), rng.integers(rows - 3, size=(2, lanes.LANES)).astype(float)
+    plain, fast = ([table.copy(), places, np.zeros((5, lanes.LANES))] for _ in range(2))
+    shuffle(*plain)
+    kernel(shuffle)(*fast)
+    assert all(map(np.array_equal, plain, fast))
+
+
 def test_split_is_splitmix64():
     """The first outputs for seed 1234567 of Vigna's reference program."""
     expected = [6457827717110365317, 3203168211198807973, 9817491932198370423]

@@ -84,8 +84,6 @@ class LifeEvaluator(Evaluator):
         books.scaling[:] = trial.scaling
         optimum = self.live(np.ascontiguousarray(parameters, float), lives, trial, totals, learned)
         end = kernels.OWN + len(books.signals)
-        if len(books.signals):
-            totals[:, kernels.OWN : end] /= np.maximum(totals[:, kernels.STEPS, None] - books.unscored, 1.0)
         tallies = totals[:, kernels.STEPS : kernels.OWN]
         if self.space.scaler.adapts:
             tallies = np.hstack([tallies, totals[:, end:]])

@@ -24,7 +24,7 @@ LEGAL: Any = None
 STATE: tuple[float, ...] = ()  # zeros, as many as a state has
 ACTION: tuple[float, ...] = ()
 ROWS: tuple[int, ...] = ()  # of observation, legal, noise, action and signals
-LEARNS = DISCRETE = SCALES = ADAPTS = RESTARTS = CONTINUING = False
+LEARNS = TABULAR = DISCRETE = SCALES = ADAPTS = RESTARTS = CONTINUING = False
 
 RETURN, STEPS, OWN = 0, 1, 2  # rows of Books.totals; the task's own measures are followed by the moments
 
@@ -68,11 +68,16 @@ def board(life: Life, books: Books, settings: Any, parameters: Floats, lives: Ar
         at = min(start + lane, len(lives) - 1)
         books.keys[0, lane], books.keys[1, lane] = lives[at, 1], lives[at, 2]
         life.alive[0, lane] = 1.0 if start + lane < len(lives) else 0.0
-    for first in range(0, parameters.shape[1], 64):  # a tile at a time, to stay in the nearest cache
+    own, size = life.parameters.reshape(LANES, -1), parameters.shape[1]
+    tile = size if TABULAR else 64  # transposing a tile at a time stays in the nearest cache
+    for first in range(0, size, tile):
         for lane in range(LANES):
             individual = parameters[lives[min(start + lane, len(lives) - 1), 0]]
-            for row in range(np.uint64(first), np.uint64(min(first + 64, parameters.shape[1]))):
-                life.parameters[row, lane] = individual[row]
+            for row in range(np.uint64(first), np.uint64(min(first + tile, size))):
+                if TABULAR:
+                    own[lane, row] = individual[row]
+                else:
+                    life.parameters[row, lane] = individual[row]
     for row in range(len(life.memory)):
         store(life.memory, row, 0.0)
     for row in range(len(books.totals)):
@@ -165,11 +170,11 @@ def _step(lane: int, life: Life, books: Books, world: Any, step: int) -> None:
     if LEARNS:
         put_column(life.future, lane, (CONTINUING or not terminated,))
         _show(lane, life.next_observation, life.next_legal, state, world)
-    if terminated:  # a state past the end is never stepped: the task's author need not allow for one
-        if RESTARTS:
-            put_column(books.state, lane, RESET(world, reset_key(books.keys[0, lane], step + 1)))
-        else:
-            put_column(books.state, lane, before)
+    # A state past the end is never stepped, so the task's author need not allow for one.
+    if RESTARTS:
+        put_column(books.state, lane, RESET(world, reset_key(books.keys[0, lane], step + 1)))
+        before = column(books.state, lane, STATE)
+    put_column(books.state, lane, before if terminated else state)
     _show(lane, life.observation, life.legal, column(books.state, lane, STATE), world)
 
 
@@ -182,12 +187,14 @@ def move_world(life: Life, books: Books, world: Any, step: int, reset: bool) -> 
 
 
 def collect(life: Life, books: Books, start: int, totals: Floats, learned: Floats) -> None:
-    """Copy out the lanes' totals and, if ``learned`` has columns, their parameters."""
+    """Copy out the lanes' totals, with the task's own measures as means, and, if ``learned`` has columns, their parameters."""
+    own = life.parameters.reshape(LANES, -1)
     for lane in range(min(LANES, len(totals) - start)):
         for row in range(totals.shape[1]):
-            totals[start + lane, row] = books.totals[row, lane]
+            steps = max(books.totals[STEPS, lane] - books.unscored, 1.0) if 0 <= row - OWN < len(books.signals) else 1.0
+            totals[start + lane, row] = books.totals[row, lane] / steps
         for row in range(learned.shape[1]):
-            learned[start + lane, row] = life.parameters[row, lane]
+            learned[start + lane, row] = own[lane, row] if TABULAR else life.parameters[row, lane]
 
 
 def _sized(life: Life, books: Books) -> tuple[Life, Books]:

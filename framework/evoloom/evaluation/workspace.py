@@ -23,7 +23,7 @@ class Workspace:
         channels = self.observations.size
         choices = int(self.actions.levels[0]) if self.actions.size == 1 else 0
         rows = {
-            "parameters": controller.layout.size,
+            "parameters": controller.layout.size + 3 * controller.tabular,  # `fetch` reads four at a time
             "memory": controller.memory,
             "observation": channels,
             "next_observation": channels,
@@ -50,6 +50,7 @@ class Workspace:
             "ACT": controller.act,
             "LEARN": controller.learn or kernels.idle,
             "LEARNS": controller.learn is not None,
+            "TABULAR": controller.tabular,
             "ROWS": (channels, choices, controller.draws, self.actions.size, len(task.measures)),
             "DISCRETE": bool(self.observations.levels.any()),
             "SCALES": controller.scaled,

@@ -1,6 +1,6 @@
 """The primitives of ``evoloom.lanes`` that read and write tables, as LLVM instructions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -9,20 +9,17 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from evoloom import lanes
-from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row
+from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row, splat
 from evoloom.lanes import LANES
 
 TABLE = types.Array(types.float64, 2, "C")
 VECTOR = ir.VectorType(DOUBLE, LANES)
+LANE_NUMBERS = VECTOR(list(range(LANES)))
 
 
 def _primitive(function: Any, typer: Callable[..., Any]) -> Any:
     type_callable(function)(lambda _context: typer)
     return lower_builtin(function, types.Array, *[types.Any] * (function.__code__.co_argcount - 1))
-
-
-def _is_index(table: Any, index: Any) -> bool:
-    return table == TABLE and isinstance(index, types.Integer)
 
 
 def _open(context: Any, builder: Any, signature: Any, args: Any, at: int = 1) -> tuple[Any, Any]:
@@ -36,13 +33,23 @@ def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(builder.gep(table.data, [builder.mul(row, WORD(LANES))]), VECTOR.as_pointer())
 
 
+def _addresses(builder: Any, start: Any, places: Any) -> list[Any]:
+    whole = builder.fptosi(places, ir.VectorType(WORD, LANES))
+    return [builder.gep(start, [builder.extract_element(whole, INDEX(lane))]) for lane in range(LANES)]
+
+
 def _scattered(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
     """Each lane's address. Calls that differ only in their offset share the conversion to integers."""
     table, offset = _open(context, builder, signature, args, 2)
     start = builder.gep(table.data, [builder.mul(offset, WORD(LANES))])
-    places = builder.fadd(builder.fmul(args[1], VECTOR([LANES] * LANES)), VECTOR(list(range(LANES))))
-    whole = builder.fptosi(places, ir.VectorType(WORD, LANES))
-    return [builder.gep(start, [builder.extract_element(whole, INDEX(lane))]) for lane in range(LANES)]
+    return _addresses(builder, start, builder.fadd(builder.fmul(args[1], VECTOR([LANES] * LANES)), LANE_NUMBERS))
+
+
+def _own(context: Any, builder: Any, args: Any) -> list[Any]:
+    """Each lane's address in a table that is filled lane by lane."""
+    table = context.make_array(TABLE)(context, builder, args[0])
+    rows = splat(builder, builder.sitofp(builder.extract_value(table.shape, 0), DOUBLE))
+    return _addresses(builder, table.data, builder.fadd(args[1], builder.fmul(rows, LANE_NUMBERS)))
 
 
 def _head(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -65,6 +72,41 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
     builder.store(as_row(context, builder, signature, args), _row(context, builder, signature, args), align=8)
 
 
+def _shuffle(builder: Any, left: Any, right: Any, picks: Sequence[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.VectorType(INDEX, len(picks))(list(picks)))
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    left, right = _joined(builder, parts[: len(parts) // 2]), _joined(builder, parts[len(parts) // 2 :])
+    return _shuffle(builder, left, right, range(2 * left.type.count))
+
+
+def _fetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    """One wide load a lane, then a transposition in two rounds of taking the even and the odd entries."""
+    quad = ir.VectorType(DOUBLE, 4).as_pointer()
+    loaded = [builder.load(builder.bitcast(address, quad), align=8) for address in _own(context, builder, args)]
+    parts = [_joined(builder, loaded[at : at + LANES // 4]) for at in range(0, LANES, LANES // 4)]
+    for _ in range(2):
+        pairs = (parts[:2], parts[2:])
+        parts = [_shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
+    into = context.make_array(TABLE)(context, builder, args[2])
+    first = context.cast(builder, args[3], signature.args[3], types.int64)
+    rows = builder.gep(builder.bitcast(into.data, VECTOR.as_pointer()), [first])
+    for at, part in enumerate(parts):
+        builder.store(part, builder.gep(rows, [WORD(at)]), align=8)
+
+
+def _put_each(builder: Any, row: Any, addresses: list[Any]) -> None:
+    for lane, address in enumerate(addresses):
+        builder.store(builder.extract_element(row, INDEX(lane)), address)
+
+
+def _deposit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    _put_each(builder, as_row(context, builder, signature, args), _own(context, builder, args))
+
+
 def _gather(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row = VECTOR(ir.Undefined)
     for lane, address in enumerate(_scattered(context, builder, signature, args)):
@@ -73,9 +115,7 @@ def _gather(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _scatter(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    row = as_row(context, builder, signature, args)
-    for lane, address in enumerate(_scattered(context, builder, signature, args)):
-        builder.store(builder.extract_element(row, INDEX(lane)), address)
+    _put_each(builder, as_row(context, builder, signature, args), _scattered(context, builder, signature, args))
 
 
 def _get_column(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -86,6 +126,8 @@ def _get_column(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _put_column(context: Any, builder: Any, signature: Any, args: Any) -> None:
     values = cgutils.unpack_tuple(builder, args[2], len(signature.args[2]))
     for value, kind, address in zip(values, signature.args[2], _column(context, builder, signature, args), strict=True):
+        if isinstance(kind, types.Boolean):  # a choice takes one instruction, and a conversion five
+            value, kind = builder.select(value, DOUBLE(1), DOUBLE(0)), types.float64
         builder.store(context.cast(builder, value, kind, types.float64), address)
 
 
@@ -93,15 +135,17 @@ def _is_numbers(values: Any) -> bool:
     return isinstance(values, types.BaseTuple) and all(isinstance(v, types.Number | types.Boolean) for v in values)
 
 
-_primitive(lanes.head, lambda table, rows: TABLE if _is_index(table, rows) else None)(_head)
-_primitive(lanes.load, lambda table, row: REALS if _is_index(table, row) else None)(_load)
-_primitive(lanes.store, lambda table, row, value: types.none if _is_index(table, row) else None)(_store)
-_primitive(lanes.gather, lambda table, rows, offset: REALS if _is_index(table, offset) and rows == REALS else None)(
-    _gather
-)
-_primitive(
-    lanes.scatter,
-    lambda table, rows, offset, value: types.none if _is_index(table, offset) and rows == REALS else None,
-)(_scatter)
+def _given(table: Any, index: Any, result: Any, places: Any = REALS) -> Any:
+    """``result``, if the arguments have the right types."""
+    return result if table == TABLE and isinstance(index, types.Integer) and places == REALS else None
+
+
+_primitive(lanes.head, lambda table, rows: _given(table, rows, TABLE))(_head)
+_primitive(lanes.load, lambda table, row: _given(table, row, REALS))(_load)
+_primitive(lanes.store, lambda table, row, value: _given(table, row, types.none))(_store)
+_primitive(lanes.gather, lambda table, rows, offset: _given(table, offset, REALS, rows))(_gather)
+_primitive(lanes.scatter, lambda table, rows, offset, value: _given(table, offset, types.none, rows))(_scatter)
+_primitive(lanes.fetch, lambda table, places, into, row: _given(into, row, types.none, places))(_fetch)
+_primitive(lanes.deposit, lambda table, places, value: _given(table, types.int64, types.none, places))(_deposit)
 _primitive(lanes.column, lambda table, lane, like: types.Tuple([types.float64] * len(like)))(_get_column)
 _primitive(lanes.put_column, lambda table, lane, values: types.none if _is_numbers(values) else None)(_put_column)

@@ -56,6 +56,8 @@ class Controller:
     draws: int = 0
     scaled: bool = False
     """Whether continuous observations arrive scaled: by their bounds or, lacking those, by running moments."""
+    tabular: bool = False
+    """Whether ``Life.parameters`` is filled lane by lane, for an agent that uses ``lanes.fetch`` and ``deposit``."""
     lamarckian: bool = False
     """Whether the parameters at the end of a life are encoded back into the genome."""
     network: Callable[[dict[str, Floats]], list[tuple[Floats, Floats]]] | None = None

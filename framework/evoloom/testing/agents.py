@@ -31,6 +31,11 @@ WRITTEN = ("parameters", "memory", "action")
 Call = Callable[[str, Stage, Life, float], None]
 
 
+def _by_row(life: Life, controller: Controller) -> Floats:
+    """A view of the parameters with a row for each and a column a life, however the table is filled."""
+    return (life.parameters.reshape(LANES, -1).T if controller.tabular else life.parameters)[: controller.layout.size]
+
+
 class _Case:
     """An agent's controller for one pair of spaces."""
 
@@ -56,10 +61,11 @@ class _Case:
                 chances = draw(legal)
                 legal[:] = (chances > 0.3) | (chances == chances.max(axis=0))
 
-        unit = 2 * draw(life.parameters) - 1
+        parameters = _by_row(life, controller)
+        unit = 2 * draw(parameters) - 1
         if not self.actions.levels.any():  # two-valued genes tie discrete choices, and rounding would then decide
             unit[:, 1::2] = np.sign(unit[:, 1::2])
-        life.parameters[:] = controller.layout.from_unit(unit.T).T
+        parameters[:] = controller.layout.from_unit(unit.T).T
         life.alive[0, :-1] = 1.0
         if controller.begin:
             call("begin", controller.begin, life, 0.0)
@@ -73,7 +79,7 @@ class _Case:
             life.reward[:], life.future[:] = 2 * draw(life.reward) - 1, draw(life.future) > 0.2
             if controller.learn:
                 call("learn", controller.learn, life, age)
-            history.append(copy.deepcopy(life))
+            history.append(copy.deepcopy(life._replace(parameters=parameters)))
         return history
 
     def _observation(self, unit: Floats) -> Floats:
@@ -118,14 +124,15 @@ def determinism(agent: Agent, environment: Environment | None) -> None:
 
 def arguments_unchanged(agent: Agent, environment: Environment | None) -> None:
     for case in _cases(agent, environment):
-        case.lives(functools.partial(_watched, case.controller.settings))
+        case.lives(functools.partial(_watched, case.controller))
 
 
-def _watched(settings: Any, name: str, stage: Stage, life: Life, age: float) -> None:
+def _watched(controller: Controller, name: str, stage: Stage, life: Life, age: float) -> None:
     given = {field: table for field, table in life._asdict().items() if field not in WRITTEN}
-    dead = life.parameters[:, -1].copy()
+    settings, last = controller.settings, _by_row(life, controller)[:, -1]
+    dead = last.copy()
     leaving(lambda: stage(life, settings, age), name, settings=settings, **given)
-    require(name == "begin" or same(dead, life.parameters[:, -1]), f"{name} changes parameters where life.alive is 0.")
+    require(name == "begin" or same(dead, last), f"{name} changes parameters where life.alive is 0.")
 
 
 def compiled_against_python(agent: Agent, environment: Environment | None) -> None:

@@ -22,11 +22,12 @@ from evoloom import (
     Mismatch,
     setting,
 )
-from evoloom.lanes import Real, fma, gather, load, scatter, spread, store, where
+from evoloom.lanes import Real, deposit, fetch, fma, load, spread, store, where
 from evoloom.maths import clip, exp, maximum, rint
 
-ALPHA, BETA, GAMMA = 0, 2, 4  # rows after the table; α and β each have a start and an end
-CHOSEN, SCRATCH = 0, 1  # memory rows: the table row of the last action, then a row for each action
+# Rows of memory: α and β, each at the start and the end, and γ; the last action's place in the table and
+# its value; then two rows for each action.
+ALPHA, BETA, GAMMA, PLACE, VALUE, SCRATCH = 0, 2, 4, 5, 6, 8
 Q_LIMIT = 1e100  # a negative β makes values diverge, and they must stay finite
 
 
@@ -50,32 +51,44 @@ def _first_row(observation: Floats, table: Table) -> Real:
 
 
 def _scheduled(life: Life, row: int, age: float) -> Real:
-    start = load(life.parameters, row)
-    return fma(load(life.parameters, row + 1) - start, age, start)
+    start = load(life.memory, row)
+    return fma(load(life.memory, row + 1) - start, age, start)
 
 
-def _value(life: Life, first: Real, action: int, legal: Floats) -> Real:
-    """Q of an action, or minus infinity where it is not legal."""
-    value = gather(life.parameters, first, action)
+def _value(life: Life, action: int, legal: Floats) -> Real:
+    """The Q that was last looked up for an action, or minus infinity where it is not legal."""
+    value = load(life.memory, SCRATCH + action)
     return where(load(legal, action) > 0.0, value, -math.inf) if len(legal) else value
 
 
-def act(life: Life, table: Table, age: float) -> None:
-    memory, first = life.memory, _first_row(life.observation, table)
+def _look_up(life: Life, table: Table, first: Real, legal: Floats) -> Real:
+    """Put a state's Q-values in the scratch rows, and give the largest that is legal."""
+    for action in range(0, _actions(life, table), 4):
+        fetch(life.parameters, first + action, life.memory, SCRATCH + action)
     best = spread(-math.inf)
     for action in range(_actions(life, table)):
-        value = _value(life, first, action, life.legal)
-        store(memory, SCRATCH + action, value)
-        best = maximum(best, value)
-    alpha, total = _scheduled(life, table.size + ALPHA, age), spread(0.0)
-    for action in range(_actions(life, table)):
-        value = load(memory, SCRATCH + action)
+        best = maximum(best, _value(life, action, legal))
+    return best
+
+
+def begin(life: Life, table: Table, age: float) -> None:
+    for row in (0, 4):
+        fetch(life.parameters, spread(table.size + row), life.memory, row)
+
+
+def act(life: Life, table: Table, age: float) -> None:
+    memory, first, actions = life.memory, _first_row(life.observation, table), _actions(life, table)
+    best, alpha, total = _look_up(life, table, first, life.legal), _scheduled(life, ALPHA, age), spread(0.0)
+    for action in range(actions):
+        value = _value(life, action, life.legal)
         total += where(value > -math.inf, exp(alpha * (value - best)), 0.0)
-        store(memory, SCRATCH + action, total)
-    threshold, chosen = load(life.noise, 0) * total, spread(0.0)
-    for action in range(_actions(life, table) - 1):
-        chosen += where(load(memory, SCRATCH + action) <= threshold, 1.0, 0.0)
-    store(memory, CHOSEN, first + chosen)
+        store(memory, SCRATCH + actions + action, total)
+    threshold, chosen, value = load(life.noise, 0) * total, spread(0.0), load(memory, SCRATCH)
+    for action in range(1, actions):
+        passed = load(memory, SCRATCH + actions + action - 1) <= threshold
+        chosen, value = where(passed, action, chosen), where(passed, load(memory, SCRATCH + action), value)
+    store(memory, PLACE, first + chosen)
+    store(memory, VALUE, value)
     for channel in range(len(life.action) - 1, 0, -1):
         levels = table.action_levels[channel]
         rest = rint((chosen + 0.5) / levels - 0.5)
@@ -85,15 +98,11 @@ def act(life: Life, table: Table, age: float) -> None:
 
 
 def learn(life: Life, table: Table, age: float) -> None:
-    first, best = _first_row(life.next_observation, table), spread(-math.inf)
-    for action in range(_actions(life, table)):
-        best = maximum(best, _value(life, first, action, life.next_legal))
+    best = _look_up(life, table, _first_row(life.next_observation, table), life.next_legal)
     ahead = where((load(life.future, 0) > 0.0) & (best > -math.inf), best, 0.0)
-    target = fma(load(life.parameters, table.size + GAMMA), ahead, load(life.reward, 0))
-    chosen = load(life.memory, CHOSEN)
-    value = gather(life.parameters, chosen, 0)
-    learned = clip(fma(_scheduled(life, table.size + BETA, age), target - value, value), -Q_LIMIT, Q_LIMIT)
-    scatter(life.parameters, chosen, 0, where(load(life.alive, 0) > 0.0, learned, value))
+    target, value = fma(load(life.memory, GAMMA), ahead, load(life.reward, 0)), load(life.memory, VALUE)
+    learned = clip(fma(_scheduled(life, BETA, age), target - value, value), -Q_LIMIT, Q_LIMIT)
+    deposit(life.parameters, load(life.memory, PLACE), where(load(life.alive, 0) > 0.0, learned, value))
 
 
 @dataclass
@@ -127,10 +136,12 @@ class QLearner(Agent):
                 [Block("q", (states, choices), self.q_low, self.q_high, bounded=True)],
                 [Block(name, (), low, high, bounded=True) for name, (low, high) in ranges.items()],
             ),
+            begin=begin,
             act=act,
             learn=learn if self.learning else None,
             settings=Table(observations.levels, actions.levels, choices, states * choices),
-            memory=SCRATCH + choices,
+            memory=SCRATCH + 2 * choices + 2,
+            tabular=True,
             draws=1,
             lamarckian=self.lamarckian and self.learning,
         )

@@ -1,5 +1,6 @@
 """Maze plans: Sutton's, a user's from text, and random ones. Cells are numbered row by row from the top left."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Grid(NamedTuple):
     walls: Array  # (rows, columns) bool
     moves: Array  # (cells,) floats; bit a is set if action a is legal there
     start: float
+    start_moves: float
     goal: float
     columns: float
     shortest: int  # steps from start to goal
@@ -36,15 +38,29 @@ def _grid(walls: Array, start: int, goal: int) -> Grid | None:
     free = np.zeros((rows + 2, columns + 2), np.uint8)
     free[1:-1, 1:-1] = ~walls
     moves = (free[:-2, 1:-1] << UP | free[2:, 1:-1] << DOWN | free[1:-1, :-2] << LEFT | free[1:-1, 2:] << RIGHT).ravel()
-    unvisited = moves.tolist()  # breadth-first search clears a cell's moves once it has taken them
-    strides = ((1 << UP, -columns), (1 << DOWN, columns), (1 << LEFT, -1), (1 << RIGHT, 1))
-    frontier, distance = {start}, 0
-    while frontier and goal not in frontier:
-        reached = {cell + stride for cell in frontier for bit, stride in strides if unvisited[cell] & bit}
-        for cell in frontier:
-            unvisited[cell] = 0
-        frontier, distance = {cell for cell in reached if unvisited[cell]}, distance + 1
-    return Grid(walls, moves.astype(float), float(start), float(goal), float(columns), distance) if frontier else None
+    distance = _distance(moves.tolist(), columns, start, goal)
+    if distance is None:
+        return None
+    return Grid(walls, moves.astype(float), float(start), float(moves[start]), float(goal), float(columns), distance)
+
+
+def _distance(moves: list[int], columns: int, start: int, goal: int) -> int | None:
+    """Breadth-first search."""
+    strides = _strides(columns)
+    distances, queue = {start: 0}, [start]
+    for cell in queue:
+        for stride in strides[moves[cell]]:
+            if cell + stride not in distances:
+                distances[cell + stride] = distances[cell] + 1
+                queue.append(cell + stride)
+    return distances.get(goal)
+
+
+@functools.cache
+def _strides(columns: int) -> list[list[int]]:
+    """For each set of legal moves, what they add to a cell's number."""
+    each = {UP: -columns, DOWN: columns, LEFT: -1, RIGHT: 1}
+    return [[stride for action, stride in each.items() if moves >> action & 1] for moves in range(16)]
 
 
 def tidy(text: str, source: str) -> str:

@@ -27,7 +27,7 @@ State = tuple[float, float]  # the cell, and its legal moves as bits
 
 
 def reset(grid: Grid, key: Key) -> State:
-    return grid.start, grid.moves[np.uint32(grid.start)]
+    return grid.start, grid.start_moves
 
 
 def observe(state: State, grid: Grid) -> tuple[float]:
