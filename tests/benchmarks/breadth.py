@@ -1,0 +1,92 @@
+"""Every plugin at small and large sizes, through Python, the command and a sweep."""
+
+import resource
+import time
+
+from timing import apart, command, millions
+
+from evoloom import registry
+
+REAL = "encoding=real algorithm=openai_es"
+MAZE = "experiment=maze stop.generations=null"
+LARGE_MAZE = "environment.rows=60 environment.columns=90 environment.obstacles=700"
+ENCODING = {"cma_es": "real", "de": "real", "openai_es": "real"}
+
+
+def cases():
+    for name in registry.names("algorithm"):
+        for population in (10, 10_000):
+            yield f"algorithm={name} encoding={ENCODING.get(name, 'sign')} algorithm.population={population}"
+    for name in registry.names("encoding"):
+        for network in ("4", "[256,256]"):
+            yield f"encoding={name} agent.hidden={network}"
+    for name in ("cartpole", "pendulum", "mountain_car"):
+        for population in (10, 10_000):
+            yield f"environment={name} {REAL} algorithm.population={population}"
+    yield f"environment=cartpole {REAL} episodes=100"
+    yield "environment=cartpole encoding=real algorithm=random_search algorithm.population=1000"
+    for extra in ("", "algorithm.population=10", "algorithm.population=10000", "agent.lamarckian=true", LARGE_MAZE):
+        yield f"{MAZE} {extra}"
+    yield f"{MAZE} agent=mlp"
+    yield f"{MAZE} agent=mlp {LARGE_MAZE}"
+    for extra in ("agent.hidden=4", "agent.hidden=[256,256]", "environment.id=FrozenLake-v1 agent=q_learner"):
+        yield f"environment=gymnasium encoding=real {extra}"
+    for population in (10, 10_000):
+        yield f"environment=function environment.size=1000 algorithm.population={population}"
+
+
+def _in_python(line):
+    """Work (steps, or evaluations of a function), seconds, seconds in rollouts, and megabytes."""
+    import evoloom
+    from evoloom.running.assembly import Assembly
+
+    (experiment,) = evoloom.compose(*line.split())
+    kind, inside, marks = type(Assembly(experiment).evaluator), [], []
+    name = "live" if hasattr(kind, "live") else "evaluate"
+    rollout = getattr(kind, name)
+
+    def timed(*args):
+        started = time.perf_counter()
+        outcome = rollout(*args)
+        inside.append(time.perf_counter() - started)
+        return outcome
+
+    class Marker(evoloom.Callback):
+        def on_generation(self, progress):
+            marks.append(len(inside))
+
+    setattr(kind, name, timed)
+    run = evoloom.run(experiment, callbacks=[Marker()])
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return run.steps or run.evaluations, run.seconds, sum(inside[: marks[-1]]), megabytes
+
+
+def _rate(done):
+    return sum((result["steps"] or result["evaluations"]) / result["seconds"] for result in done.results)
+
+
+def breadth():
+    yield "Overrides", "Python", "Command", "Sweep", "Outside rollouts", "Peak MB", "Start and end, s"
+    for case in cases():
+        line = f"{case} stop.seconds=0.7"
+        work, seconds, inside, megabytes = apart(_in_python, line)
+        lone, swept = command(f"run {line} workers=1"), command(f"run {line} runs=2 workers=2 report=false")
+        rates = map(millions, (work / seconds, _rate(lone), _rate(swept)))
+        name = case.replace(LARGE_MAZE, "(60 × 90)").replace(MAZE, "experiment=maze").strip()
+        around = lone.seconds - lone.total("seconds")
+        yield f"`{name}`", *rates, f"{1 - inside / seconds:.0%}", f"{megabytes:.0f}", f"{around:.1f}"
+
+
+def growth():
+    yield "Ten times the", "From", "Time", "Peak memory"
+    acrobot = "encoding=real stop.generations=20"
+    for name, line, base in (
+        ("population", f"{acrobot} algorithm.population={{}}", 2000),
+        ("genes", f"{acrobot} agent.hidden={{}}", 1000),
+        ("generations", "algorithm.population=10 stop.generations={}", 20_000),
+        ("steps in a life", "experiment=maze stop.generations=2 environment.life={}", 400_000),
+        ("cells in a maze", "experiment=maze stop.generations=20 environment.rows=30 environment.columns={}", 90),
+    ):
+        small, large = (apart(_in_python, line.format(size)) for size in (base, 10 * base))
+        key = line.split()[-1].format(base)
+        yield name, f"`{key}`", f"{large[1] / small[1]:.1f} times", f"{small[3]:.0f} to {large[3]:.0f} MB"

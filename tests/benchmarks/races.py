@@ -1,0 +1,102 @@
+"""evoloom against its peers, on the same work in the same process, on one core."""
+
+import dataclasses
+import functools
+
+from timing import apart, millions, race
+
+GYMNAX = {"cartpole": "CartPole-v1", "pendulum": "Pendulum-v1", "mountain_car": "MountainCar-v0"}
+
+
+def ours(line):
+    """A runner that times the whole of ``evoloom.run``: assembly, evolution and the held-out episodes."""
+    import evoloom
+
+    (experiment,) = evoloom.compose(*line.split())
+
+    def runner(seed):
+        run = evoloom.run(dataclasses.replace(experiment, seed=seed))
+        return run.best_fitness, run.steps
+
+    return runner
+
+
+def _acrobot(hidden, population):
+    from peers import deap_loop, jax_acrobot
+
+    sizes = {"hidden": hidden, "population": population}
+    line = f"experiment=acrobot_ga agent.hidden={hidden} algorithm.population={population}"
+    usual = race(functools.partial(deap_loop.run, **sizes, evaluations=200), rounds=1)
+    return *race(ours(line), functools.partial(jax_acrobot.run, **sizes), rounds=9), *usual
+
+
+def _maze():
+    from peers import jax_maze
+
+    return race(ours("experiment=maze"), functools.partial(jax_maze.run, generations=100))
+
+
+def papers():
+    yield "Work", "evoloom", "JAX", "Times JAX", "DEAP and Gymnasium"
+    for hidden, population in ((128, 50), (16, 10)):
+        mine, jax, usual = apart(_acrobot, hidden, population)
+        name = f"Acrobot GA, {hidden} units, {population} individuals"
+        yield name, millions(mine), millions(jax), f"{mine / jax:.1f}", millions(usual)
+    mine, jax = apart(_maze)
+    yield "Maze, 100 learners", millions(mine), millions(jax), f"{mine / jax:.1f}", ""
+
+
+def _evosax(task, population, generations):
+    from peers import evosax_tasks
+
+    line = f"environment={task} encoding=real algorithm=openai_es algorithm.population={population}"
+    theirs = functools.partial(evosax_tasks.run, task=GYMNAX[task], population=population, generations=generations)
+    return race(ours(f"{line} stop.generations={generations}"), theirs)
+
+
+def evosax():
+    yield "Task", "Population", "evoloom", "evosax and gymnax", "Times"
+    for task in GYMNAX:
+        for population, generations in ((64, 1000), (4096, 30)):
+            mine, theirs = apart(_evosax, task, population, generations)
+            yield f"`{task}`", f"{population:,}", millions(mine), millions(theirs), f"{mine / theirs:.1f}"
+
+
+def _stock(name, generations):
+    """The bare loop replays the actions of our run, so that both simulate the same episodes."""
+    import gymnasium
+
+    line = f"environment=gymnasium environment.id={name} encoding=real heldout_episodes=1"
+    runner, tape = ours(f"{line} stop.generations={generations}"), []
+
+    class Recorder(gymnasium.Wrapper):
+        def reset(self, *, seed=None, options=None):
+            tape.append((seed, actions := []))
+            self.actions = actions
+            return self.env.reset(seed=seed)
+
+        def step(self, action):
+            self.actions.append(action)
+            return self.env.step(action)
+
+    make = gymnasium.make
+    gymnasium.make = lambda *args, **options: Recorder(make(*args, **options))
+    runner(0)
+    gymnasium.make, env = make, make(name)
+
+    def bare(_):
+        for seed, actions in tape:
+            env.reset(seed=seed)
+            for action in actions:
+                env.step(action)
+        return None, sum(len(actions) for _, actions in tape)
+
+    return race(lambda _: runner(0), bare, rounds=3)
+
+
+def gymnasium():
+    yield "Task", "evoloom", "Bare `env.step`", "Share"
+    tasks = {"CartPole-v1": 25, "Pendulum-v1": 8, "FrozenLake-v1": 100, "LunarLander-v3": 10, "Hopper-v5": 5}
+    for name, generations in tasks.items():
+        mine, bare = apart(_stock, name, generations)
+        yield f"`{name}`", millions(mine), millions(bare), f"{mine / bare:.0%}"
