@@ -6,7 +6,7 @@ environment:
 encoding: real
 algorithm:
   name: cma_es
-  population: 400 # a large population sees the bowl through the ripples
+  population: 1000 # a large population sees the bowl through the ripples
 stop:
   fitness: 1.0e-8
-  evaluations: 500000
+  evaluations: 1000000
