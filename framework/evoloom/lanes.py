@@ -53,6 +53,18 @@ def deposit(table: Floats, places: Real, value: Real) -> None:
     table.reshape(LANES, -1)[np.arange(LANES), places.astype(np.intp)] = value
 
 
+def stretch(table: Floats, lane: int, place: int) -> Real:
+    """For a table that is filled lane by lane: ``LANES`` entries of one lane, from ``place`` on, as a row."""
+    return table.reshape(LANES, -1)[lane, place : place + LANES].copy()
+
+
+def across(row: Real) -> float:
+    """The sum of a row's entries, always in the same order."""
+    while len(row) > 1:
+        row = row[: len(row) // 2] + row[len(row) // 2 :]
+    return float(row[0])
+
+
 def head(table: Floats, rows: int) -> Floats:
     """The first rows of a table. When ``rows`` is a constant, loops over them are unrolled."""
     return table[:rows]
@@ -63,9 +75,9 @@ def spread(value: float) -> Real:
     return np.full(LANES, float(value))
 
 
-def any_lane(flag: Flag) -> bool:
-    """Whether ``flag`` holds in some lane."""
-    return bool(np.any(flag))
+def count(flag: Flag) -> int:
+    """The number of lanes in which ``flag`` holds."""
+    return int(np.count_nonzero(flag))
 
 
 def where(flag: Flag, if_true: Real, if_false: Real) -> Real:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoloom.arrays import Array, Floats
-from evoloom.lanes import LANES, EachLane, any_lane, column, head, load, put_column, store, where
+from evoloom.lanes import LANES, EachLane, column, count, head, load, put_column, store, where
 from evoloom.maths import Key, clip, split, uniform
 from evoloom.roles.agent import Life
 
@@ -24,15 +24,18 @@ LEGAL: Any = None
 STATE: tuple[float, ...] = ()  # zeros, as many as a state has
 ACTION: tuple[float, ...] = ()
 ROWS: tuple[int, ...] = ()  # of observation, legal, noise, action and signals
-LEARNS = TABULAR = DISCRETE = SCALES = ADAPTS = RESTARTS = CONTINUING = False
+LEARNS = DISCRETE = SCALES = ADAPTS = RESTARTS = CONTINUING = False
 
 RETURN, STEPS, OWN = 0, 1, 2  # rows of Books.totals; the task's own measures are followed by the moments
+QUEUE = 3  # the column of `lives` that is a ring of the rows still to run
+BOARDING = 16  # the steps that it costs to start a life, roughly
 
 
 class Books(NamedTuple):
     """What the framework keeps beside each life."""
 
-    keys: Array  # (2, LANES) uint64: each lane's stream for the world, and for the agent
+    places: Array  # (LANES,): each lane's row of `lives`, or -1 for a spare lane
+    keys: Array  # (3, LANES) uint64: each lane's stream for the world, its stream for the agent, and its individual
     scaling: Floats  # (3, channels)
     levels: Array  # (channels,)
     state: Floats
@@ -41,6 +44,8 @@ class Books(NamedTuple):
     totals: Floats
     horizon: int
     unscored: int
+    tabular: bool
+    abreast: int
 
 
 def idle(life: Life, settings: Any, age: float) -> None:
@@ -62,22 +67,23 @@ def step_key(episode: Key, step: int) -> Key:
     return split(episode, 2 * step + 1)
 
 
-def board(life: Life, books: Books, settings: Any, parameters: Floats, lives: Array, start: int) -> None:
-    """Give each lane a new life, from row ``start`` of ``lives`` on. Spare lanes repeat the last one, dead."""
+def board(life: Life, books: Books, settings: Any, parameters: Floats, lives: Array) -> None:
+    """Give each lane the life that ``books.places`` names. Spare lanes repeat the first, dead."""
     for lane in range(LANES):
-        at = min(start + lane, len(lives) - 1)
+        at = books.places[0 if books.places[lane] < 0 else lane]
         books.keys[0, lane], books.keys[1, lane] = lives[at, 1], lives[at, 2]
-        life.alive[0, lane] = 1.0 if start + lane < len(lives) else 0.0
-    own, size = life.parameters.reshape(LANES, -1), parameters.shape[1]
-    tile = size if TABULAR else 64  # transposing a tile at a time stays in the nearest cache
-    for first in range(0, size, tile):
-        for lane in range(LANES):
-            individual = parameters[lives[min(start + lane, len(lives) - 1), 0]]
-            for row in range(np.uint64(first), np.uint64(min(first + tile, size))):
-                if TABULAR:
-                    own[lane, row] = individual[row]
-                else:
-                    life.parameters[row, lane] = individual[row]
+        books.keys[2, lane] = lives[at, 0]
+        life.alive[0, lane] = 0.0 if books.places[lane] < 0 else 1.0
+    if books.tabular:
+        own = life.parameters.reshape(LANES, -1)
+        for lane in range(books.abreast):
+            individual = parameters[books.keys[2, lane]]
+            for row in range(len(individual)):
+                own[lane, row] = individual[row]
+    else:
+        for row in range(parameters.shape[1]):
+            for lane in range(LANES):
+                life.parameters[row, lane] = parameters[books.keys[2, lane], row]
     for row in range(len(life.memory)):
         store(life.memory, row, 0.0)
     for row in range(len(books.totals)):
@@ -92,7 +98,7 @@ def _sense(observation: Floats, life: Life, books: Books) -> None:
         if DISCRETE and books.levels[row]:
             # Agents index tables with it, so a value outside the space must spoil the score and not the memory.
             inside = (seen >= 0.0) & (seen <= books.levels[row] - 1)
-            if any_lane(~inside):
+            if count(~inside):
                 store(observation, row, where(inside, seen, 0.0))
                 spoiled = ~inside & (load(life.alive, 0) > 0.0)
                 store(books.totals, RETURN, where(spoiled, np.nan, load(books.totals, RETURN)))
@@ -186,15 +192,16 @@ def move_world(life: Life, books: Books, world: Any, step: int, reset: bool) -> 
         _step(life, books, world, step)
 
 
-def collect(life: Life, books: Books, start: int, totals: Floats, learned: Floats) -> None:
-    """Copy out the lanes' totals, with the task's own measures as means, and, if ``learned`` has columns, their parameters."""
+def collect(life: Life, books: Books, totals: Floats, learned: Floats) -> None:
+    """Copy out the totals, with the task's own measures as means, and any parameters that ``learned`` has room for."""
     own = life.parameters.reshape(LANES, -1)
-    for lane in range(min(LANES, len(totals) - start)):
-        for row in range(totals.shape[1]):
-            steps = max(books.totals[STEPS, lane] - books.unscored, 1.0) if 0 <= row - OWN < len(books.signals) else 1.0
-            totals[start + lane, row] = books.totals[row, lane] / steps
-        for row in range(learned.shape[1]):
-            learned[start + lane, row] = own[lane, row] if TABULAR else life.parameters[row, lane]
+    for lane in range(LANES):
+        at, scored = books.places[lane], max(books.totals[STEPS, lane] - books.unscored, 1.0)
+        if at >= 0:
+            for row in range(totals.shape[1]):
+                totals[at, row] = books.totals[row, lane] / (scored if 0 <= row - OWN < len(books.signals) else 1.0)
+            for row in range(learned.shape[1]):
+                learned[at, row] = own[lane, row] if books.tabular else life.parameters[row, lane]
 
 
 def _sized(life: Life, books: Books) -> tuple[Life, Books]:
@@ -213,6 +220,7 @@ def _sized(life: Life, books: Books) -> tuple[Life, Books]:
         life.future,
         life.alive,
     ), Books(
+        books.places,
         books.keys,
         books.scaling,
         books.levels,
@@ -222,7 +230,27 @@ def _sized(life: Life, books: Books) -> tuple[Life, Books]:
         books.totals,
         books.horizon,
         books.unscored,
+        books.tabular,
+        books.abreast,
     )
+
+
+def _cut_short(life: Life, books: Books, settings: Any, world: Any, others: bool) -> bool:
+    """Run the lives on board, with time outside and lanes innermost. If ``others`` wait, give up on stragglers.
+
+    That is once the lanes beside them have idled for longer than it would take to live their lives again.
+    """
+    _reset(life, books, world, 0)
+    wasted = 0
+    for step in range(books.horizon):
+        _decide(life, books, settings, step)
+        _step(life, books, world, step)
+        _digest(life, books, settings, step)
+        alive = count(load(life.alive, 0) > 0.0)
+        wasted += books.abreast - alive
+        if not alive or (others and 2 * step < books.horizon and wasted > alive * (step + BOARDING)):
+            return alive > 0
+    return False
 
 
 def live(
@@ -235,28 +263,31 @@ def live(
     totals: Floats,
     learned: Floats,
 ) -> None:
-    """Run every life, ``LANES`` at a time, with time outside and lanes innermost."""
+    """Run every life. Stragglers go to the back of the queue, and start again among their own kind."""
     life, books = _sized(life, books)
-    for start in range(0, len(lives), LANES):
-        board(life, books, settings, parameters, lives, start)
-        _reset(life, books, world, 0)
-        for step in range(books.horizon):
-            _decide(life, books, settings, step)
-            _step(life, books, world, step)
-            _digest(life, books, settings, step)
-            if not any_lane(load(life.alive, 0) > 0.0):
-                break
-        collect(life, books, start, totals, learned)
+    front, back = 0, len(lives)
+    while front < back:
+        for lane in range(LANES):
+            boards = lane < books.abreast and front < back
+            books.places[lane] = np.int64(lives[front % len(lives), QUEUE]) if boards else -1
+            front += boards
+        board(life, books, settings, parameters, lives)
+        if _cut_short(life, books, settings, world, front < back):
+            for lane in range(LANES):
+                if life.alive[0, lane]:
+                    lives[back % len(lives), QUEUE] = books.places[lane]
+                    back += 1
+        collect(life, books, totals, learned)
 
 
 def enrol(lives: Array, first: int, episodes: int, world_key: Key, agent_key: Key) -> None:
-    """Fill ``(n * episodes, 3)`` rows of: the individual, its episode's key and its own key.
+    """Fill ``(n * episodes, 4)`` rows of: the individual, its episode's key, its own key, and a slot of the queue.
 
     Individuals share episodes. Their own draws depend on their place in the whole population, which starts
     at ``first``, and so not on how the population is split up.
     """
     for at in range(len(lives)):
         individual, episode = divmod(at, episodes)
-        lives[at, 0] = individual
+        lives[at, 0], lives[at, QUEUE] = individual, at
         lives[at, 1] = split(world_key, episode)
         lives[at, 2] = split(split(agent_key, first + individual), episode)

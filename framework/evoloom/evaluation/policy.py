@@ -17,7 +17,7 @@ class Policy:
 
     def __init__(self, task: Episodic, controller: Controller, parameters: Floats, scaling: Floats) -> None:
         self._space = Workspace(task, controller)
-        self._space.books.scaling[:] = scaling
+        self._space.books.scaling[:], self._space.books.places[0] = scaling, 0
         self._parameters = np.array(parameters, float, ndmin=2)
         self._board, self._turn, _ = agent_kernels(self._space, controller.settings)
         self._read, self._write = self._space.observations.reader(), self._space.actions.writer()
@@ -26,7 +26,7 @@ class Policy:
 
     def reset(self, seed: int = 0) -> None:
         """Begin a new life: forget what was learned, and seed the agent's own draws."""
-        self._board(self._parameters, np.array([[0, 0, streams.key(seed, "policy", 0)]], np.uint64), 0)
+        self._board(self._parameters, np.array([[0, 0, streams.key(seed, "policy", 0)]], np.uint64))
         self._step = 0
 
     def __call__(self, observation: Any, action_mask: Any = None) -> Any:

@@ -26,9 +26,9 @@ def agent_kernels(space: Workspace, settings: Any) -> tuple[Callable[..., None],
     """``life.board``, ``life.turn`` and ``life.collect``, with the workspace and settings filled in."""
     life, books = space.life, space.books
     stages = (
-        (kernels.board, (life, books, settings), (life.memory, books.keys, 0)),
+        (kernels.board, (life, books, settings), (life.memory, books.keys)),
         (kernels.turn, (life, books, settings), (0, True, True)),
-        (kernels.collect, (life, books), (0, life.memory, life.memory)),
+        (kernels.collect, (life, books), (life.memory, life.memory)),
     )
     return tuple(
         functools.partial(ready(kernel(stage, **space.bindings), *fixed, *example), *fixed)
@@ -72,13 +72,16 @@ class SteppedEvaluator(LifeEvaluator):
         task, occasion = self.task, Occasion(trial.seed, trial.generation, trial.heldout)
         if isinstance(task, CompiledTask):
             self.close()  # a derived environment holds one world
-        while len(self._envs) < min(LANES, len(lives)):
+        books = self.space.books
+        while len(self._envs) < min(books.abreast, len(lives)):
             env = make_env(task, occasion, self._render_mode)
             self._envs.append(self._wrap(env) if self._wrap else env)
-        for start in range(0, len(lives), LANES):
-            self._board(parameters, lives, start)
-            self._lockstep(lives[start : start + LANES, 1].tolist())
-            self._collect(start, totals, learned)
+        for start in range(0, len(lives), books.abreast):
+            seeds = lives[start : start + books.abreast, 1].tolist()
+            books.places[:] = [*range(start, start + len(seeds)), *[-1] * (LANES - len(seeds))]
+            self._board(parameters, lives)
+            self._lockstep(seeds)
+            self._collect(totals, learned)
         return task.optimum(task.world(occasion)) if isinstance(task, CompiledTask) and task.optimum else None
 
     def _lockstep(self, seeds: list[int]) -> None:

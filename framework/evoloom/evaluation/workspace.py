@@ -23,7 +23,7 @@ class Workspace:
         channels = self.observations.size
         choices = int(self.actions.levels[0]) if self.actions.size == 1 else 0
         rows = {
-            "parameters": controller.layout.size + 3 * controller.tabular,  # `fetch` reads four at a time
+            "parameters": controller.layout.size + LANES * controller.tabular,  # room for a wide read of the last
             "memory": controller.memory,
             "observation": channels,
             "next_observation": channels,
@@ -35,7 +35,8 @@ class Workspace:
         self.life = Life(*(table(rows.get(field, 1)) for field in Life._fields))
         self.life.legal[:] = self.life.next_legal[:] = self.life.future[:] = 1.0
         self.books = kernels.Books(
-            keys=np.zeros((2, LANES), np.uint64),
+            places=np.full(LANES, -1),
+            keys=np.zeros((3, LANES), np.uint64),
             scaling=self.scaler.scaling(np.zeros((3, channels))).copy(),
             levels=self.observations.levels,
             state=table(state_size),
@@ -44,13 +45,14 @@ class Workspace:
             totals=table(kernels.OWN + len(task.measures) + 2 * channels * self.scaler.adapts),
             horizon=task.horizon,
             unscored=task.unscored,
+            tabular=controller.tabular,
+            abreast=min(max(controller.abreast, 1), LANES),
         )
         self.bindings = {
             "BEGIN": controller.begin or kernels.idle,
             "ACT": controller.act,
             "LEARN": controller.learn or kernels.idle,
             "LEARNS": controller.learn is not None,
-            "TABULAR": controller.tabular,
             "ROWS": (channels, choices, controller.draws, self.actions.size, len(task.measures)),
             "DISCRETE": bool(self.observations.levels.any()),
             "SCALES": controller.scaled,

@@ -5,7 +5,7 @@ they do not depend on the processor, the vector width or the lane.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -36,6 +36,11 @@ def splat(builder: Any, value: Any) -> Any:
     """An LLVM scalar in every lane."""
     single = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, INDEX(0))
     return builder.shuffle_vector(single, single, ir.VectorType(INDEX, LANES)(None))
+
+
+def shuffle(builder: Any, left: Any, right: Any, picks: Sequence[int]) -> Any:
+    """Some entries of two vectors laid end to end."""
+    return builder.shuffle_vector(left, right, ir.VectorType(INDEX, len(picks))(list(picks)))
 
 
 def _like(value: Any, element: Any) -> Any:
@@ -127,7 +132,8 @@ elementwise(lanes.power_of_two, "r", "r", _power_of_two, scalars=True)
 elementwise(lanes.has_bit, "ri", "f", _has_bit, scalars=True)
 
 type_callable(lanes.spread)(lambda _context: lambda value: REALS)
-type_callable(lanes.any_lane)(lambda _context: lambda flag: types.boolean if flag == FLAGS else None)
+type_callable(lanes.count)(lambda _context: lambda flag: types.int64 if flag == FLAGS else None)
+type_callable(lanes.across)(lambda _context: lambda row: types.float64 if row == REALS else None)
 
 
 @lower_builtin(lanes.spread, types.Any)  # type: ignore[untyped-decorator]
@@ -138,10 +144,17 @@ def as_row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return splat(builder, context.cast(builder, args[-1], signature.args[-1], types.float64))
 
 
-@lower_builtin(lanes.any_lane, Row)  # type: ignore[untyped-decorator]
-def _any_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    bits = ir.IntType(LANES)
-    return builder.icmp_unsigned("!=", builder.bitcast(args[0], bits), bits(0))
+@lower_builtin(lanes.count, Row)  # type: ignore[untyped-decorator]
+def _count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.ctpop(builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), WORD))
+
+
+@lower_builtin(lanes.across, Row)  # type: ignore[untyped-decorator]
+def _across(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    row = args[0]
+    while half := row.type.count // 2:
+        row = builder.fadd(*(shuffle(builder, row, row, range(start, start + half)) for start in (0, half)))
+    return builder.extract_element(row, INDEX(0))
 
 
 def simd_loop(body: Any) -> Any:

@@ -1,6 +1,6 @@
 """The primitives of ``evoloom.lanes`` that read and write tables, as LLVM instructions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from evoloom import lanes
-from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row, splat
+from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row, shuffle, splat
 from evoloom.lanes import LANES
 
 TABLE = types.Array(types.float64, 2, "C")
@@ -72,15 +72,11 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
     builder.store(as_row(context, builder, signature, args), _row(context, builder, signature, args), align=8)
 
 
-def _shuffle(builder: Any, left: Any, right: Any, picks: Sequence[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.VectorType(INDEX, len(picks))(list(picks)))
-
-
 def _joined(builder: Any, parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     left, right = _joined(builder, parts[: len(parts) // 2]), _joined(builder, parts[len(parts) // 2 :])
-    return _shuffle(builder, left, right, range(2 * left.type.count))
+    return shuffle(builder, left, right, range(2 * left.type.count))
 
 
 def _fetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -90,12 +86,18 @@ def _fetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
     parts = [_joined(builder, loaded[at : at + LANES // 4]) for at in range(0, LANES, LANES // 4)]
     for _ in range(2):
         pairs = (parts[:2], parts[2:])
-        parts = [_shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
+        parts = [shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
     into = context.make_array(TABLE)(context, builder, args[2])
     first = context.cast(builder, args[3], signature.args[3], types.int64)
     rows = builder.gep(builder.bitcast(into.data, VECTOR.as_pointer()), [first])
     for at, part in enumerate(parts):
         builder.store(part, builder.gep(rows, [WORD(at)]), align=8)
+
+
+def _stretch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    (table, lane), (_, place) = (_open(context, builder, signature, args, at) for at in (1, 2))
+    start = builder.gep(table.data, [builder.add(builder.mul(lane, builder.extract_value(table.shape, 0)), place)])
+    return builder.load(builder.bitcast(start, VECTOR.as_pointer()), align=8)
 
 
 def _put_each(builder: Any, row: Any, addresses: list[Any]) -> None:
@@ -147,5 +149,6 @@ _primitive(lanes.gather, lambda table, rows, offset: _given(table, offset, REALS
 _primitive(lanes.scatter, lambda table, rows, offset, value: _given(table, offset, types.none, rows))(_scatter)
 _primitive(lanes.fetch, lambda table, places, into, row: _given(into, row, types.none, places))(_fetch)
 _primitive(lanes.deposit, lambda table, places, value: _given(table, types.int64, types.none, places))(_deposit)
+_primitive(lanes.stretch, lambda table, lane, place: _given(table, place, REALS))(_stretch)
 _primitive(lanes.column, lambda table, lane, like: types.Tuple([types.float64] * len(like)))(_get_column)
 _primitive(lanes.put_column, lambda table, lane, values: types.none if _is_numbers(values) else None)(_put_column)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evoloom.arrays import Floats
+from evoloom.lanes import LANES
 from evoloom.roles.channels import Channels
 from evoloom.roles.layout import Layout
 
@@ -57,7 +58,9 @@ class Controller:
     scaled: bool = False
     """Whether continuous observations arrive scaled: by their bounds or, lacking those, by running moments."""
     tabular: bool = False
-    """Whether ``Life.parameters`` is filled lane by lane, for an agent that uses ``lanes.fetch`` and ``deposit``."""
+    """Whether ``Life.parameters`` is filled lane by lane, for an agent that uses ``lanes.fetch`` or ``stretch``."""
+    abreast: int = LANES
+    """Lives that run side by side. An agent that skips dead lanes may ask for fewer, to stay in cache."""
     lamarckian: bool = False
     """Whether the parameters at the end of a life are encoded back into the genome."""
     network: Callable[[dict[str, Floats]], list[tuple[Floats, Floats]]] | None = None

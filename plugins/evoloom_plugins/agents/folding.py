@@ -12,7 +12,7 @@ a constant and the coefficients.
 import numpy as np
 
 from evoloom import Array, Channels, Life
-from evoloom.lanes import any_lane, fma, gather, load, scatter, spread, store, where
+from evoloom.lanes import count, fma, gather, load, scatter, spread, store, where
 from evoloom.maths import exp
 
 MAX_INPUTS = 8
@@ -44,7 +44,7 @@ def fold(life: Life, sizes: Array, first: int) -> None:
     binary = spread(0.0) == 0.0
     for row in range(biases + hidden):
         binary &= abs(load(parameters, row)) == 1.0
-        if not any_lane(binary):
+        if not count(binary):
             return
     store(memory, first, where(binary, 1.0, 0.0))
     for output in range(outputs):

@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, setting
-from evoloom.lanes import any_lane, fma, gather, load, spread, store, where
+from evoloom.lanes import LANES, count, fma, gather, load, spread, store, where
 from evoloom.maths import clip, tanh
-from evoloom_plugins.agents import folding
+from evoloom_plugins.agents import folding, wide
 
 MAX_UNITS = 10**12  # far past any memory, yet within a 64-bit index
 TIE = 1e-9  # outputs this close count as equal and the first wins, so that rounding picks no action
 
 
 class Network(NamedTuple):
-    """Memory holds each layer's outputs in turn, from row 0, and then the rows of ``folding``."""
+    """Memory holds each layer's outputs in turn, from row 0, and then the rows of ``folding`` or ``wide``."""
 
     sizes: Array  # the one-hot inputs, then the units of each layer
     input_levels: Array
@@ -30,6 +30,7 @@ class Network(NamedTuple):
     one_hot: bool
     outputs: int  # the row of the first output
     folded: int  # the first row for folding, or 0 if this network is never folded
+    wide: int  # the same for the wide pass
 
 
 def _dense(life: Life, network: Network) -> None:
@@ -88,9 +89,13 @@ def begin(life: Life, network: Network, age: float) -> None:
 
 def act(life: Life, network: Network, age: float) -> None:
     folded = load(life.memory, network.folded) > 0.0 if network.folded else spread(0.0) > 0.0
-    if any_lane(~folded):
+    if network.wide:
+        for lane in range(LANES):
+            if life.alive[0, lane]:
+                wide.forward(life, network.sizes, network.wide, network.outputs, lane)
+    elif count(~folded):
         _dense(life, network)
-    if any_lane(folded):
+    if count(folded):
         folding.forward(life, network.sizes, network.folded, network.outputs)
     _choose(life, network)
 
@@ -127,6 +132,7 @@ class MLP(Agent):
             for name, shape in (("w", (units, inputs)), ("b", (units,)))
         ]
         units, folding_rows = sum(sizes[1:]), folding.rows(sizes, observations, self.scaling)
+        abreast = 0 if folding_rows or observations.levels.any() else wide.abreast(sizes)
         network = Network(
             sizes=np.array(sizes, np.int64),
             input_levels=observations.levels,
@@ -135,13 +141,16 @@ class MLP(Agent):
             one_hot=bool(observations.levels.any()),
             outputs=sum(widths),
             folded=units if folding_rows else 0,
+            wide=units if abreast else 0,
         )
         return Controller(
             layout=Layout(blocks),
             begin=begin,
             act=act,
             settings=network,
-            memory=units + folding_rows,
+            memory=units + (sum(map(wide.rows, sizes)) if abreast else folding_rows),
+            tabular=abreast > 0,
+            abreast=abreast or LANES,
             scaled=self.scaling,
             network=lambda named: [(named[f"w{layer}"], named[f"b{layer}"]) for layer in range(1, len(sizes))],
         )

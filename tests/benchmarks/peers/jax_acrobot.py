@@ -15,7 +15,7 @@ SPEEDS = jnp.array([[4 * jnp.pi], [9 * jnp.pi]])
 
 
 def fitness(genomes, hidden):
-    """Individuals lie along the last axis of the state, and the first of the weights: the faster of the layouts tried."""
+    """Individuals are the last axis of the state and the first of the weights, the faster layout of those tried."""
     w1 = genomes[:, : 6 * hidden].reshape(-1, 6, hidden).transpose(1, 0, 2)
     b1, w2, b2 = genomes[:, 6 * hidden : 7 * hidden], genomes[:, 7 * hidden : -1], genomes[:, -1]
 

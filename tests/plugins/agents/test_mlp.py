@@ -46,6 +46,16 @@ def test_any_depth_agrees_with_numpy_and_keeps_within_the_bounds(hidden, seed):
     assert policy(x) == pytest.approx(2 + 3 * np.tanh(plain(x / 2 - 1)), abs=1e-12)
 
 
+@pytest.mark.parametrize("hidden", [[256, 256], [100, 33, 77], [200]])
+def test_large_networks_agree_with_numpy(hidden):
+    rng = np.random.default_rng(0)
+    spaces = Box(-1.0, 1.0, (37,), float), Box(-np.inf, np.inf, (19,), float)
+    policy, plain, controller = build(MLP(hidden), *spaces, lambda size: rng.normal(0, 0.2, size))
+    assert controller.settings.wide
+    for x in rng.uniform(-1, 1, (5, 37)):
+        assert policy(x) == pytest.approx(plain(x), abs=1e-12)
+
+
 def test_discrete_observations_enter_one_hot_and_discrete_actions_take_the_largest_output():
     parts = {"a": Discrete(3, start=5), "b": Tuple([Box(-1, 1, (2, 2), float), MultiDiscrete([2, 4])])}
     observations, actions = Dict(parts, seed=0), MultiDiscrete([3, 4], start=[1, 0])
@@ -63,15 +73,22 @@ def test_a_masked_action_is_never_taken():
     assert [policy([1, 0, 1], mask) for mask in np.eye(4)] == [0, 1, 2, 3]
 
 
-def test_a_score_does_not_depend_on_the_neighbours():
-    """Lanes with ±1 weights are folded and those with a 0 are not, side by side."""
-    assembly = Assembly(experiment("encoding=ternary agent.hidden=32"))
-    genomes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (37, assembly.layout.size))
+@pytest.mark.parametrize(
+    "line",
+    [
+        "agent.hidden=32",  # lanes with ±1 weights are folded and those with a 0 are not, side by side
+        "agent.hidden=[128,128]",  # five lives abreast
+        "environment=cartpole episodes=3",  # stragglers start again
+    ],
+)
+def test_a_score_does_not_depend_on_the_neighbours(line):
+    assembly = Assembly(experiment(f"encoding=ternary {line}"))
+    genomes = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (137, assembly.layout.size))
     genomes[::3, 5] = 0
-    trial = Trial(0, 0, False, 1, assembly.scaler.scaling(assembly.no_moments()))
-    together = assembly.score(genomes, 0, trial).measures
-    alone = [assembly.score(genome[None], at, trial).measures[0] for at, genome in enumerate(genomes)]
-    assert np.array_equal(together, alone)
+    trial = Trial(0, 0, False, assembly.experiment.episodes, assembly.scaler.scaling(assembly.no_moments()))
+    together = assembly.score(genomes, 0, trial)
+    alone = together.join([assembly.score(genome[None], at, trial) for at, genome in enumerate(genomes)])
+    assert all(map(np.array_equal, together, alone))
 
 
 def test_okadas_network_has_8m_plus_1_parameters():
