@@ -5,12 +5,14 @@ import os
 import re
 import shlex
 import signal
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 from omegaconf import DictConfig
 from rich.console import Console
 
+from evoloom import report
 from evoloom.cli import terminal
 from evoloom.config.composer import PRIMARY, Composer, get_args_parser
 from evoloom.config.documents import out_override
@@ -41,14 +43,18 @@ def main(argv: Sequence[str]) -> int:
         return 0
     errors = terminal.notices()
     plan = delegation.plan(composer, master)
+    preloading = threading.Thread(target=report.preload, daemon=True)
     with locked(plan.out, LOCK_PATIENCE):
         try:
             with interrupt_on(signal.SIGINT, signal.SIGTERM):
-                sweep = (
-                    carry_out(plan, errors)
-                    if delegation.is_ours(master)
-                    else delegation.delegate(composer, master, plan)
-                )
+                if not delegation.is_ours(master):
+                    sweep = delegation.delegate(composer, master, plan)
+                elif len(plan.points) * plan.launch.runs == 1:
+                    sweep = carry_out(plan, errors)
+                else:
+                    preloading.start()  # this process only waits for its workers
+                    sweep = carry_out(plan, errors)
+                    preloading.join()
         except Interrupted as interruption:
             again = [*argv, *([] if plan.launch.out else [f"out={plan.out}"])]
             errors.print(f"Stopped, with checkpoints saved. To go on:\n  evoloom run {shlex.join(again)}")
@@ -103,9 +109,7 @@ def _close(plan: Plan, sweep: Sweep, errors: Console) -> int:
     if len(sweep) == 1 and not (sweep.failed or sweep.damaged):
         _describe(sweep.summaries[0], output)
     elif sweep:
-        from evoloom.report import publish
-
-        publish(sweep, plan.out if plan.launch.report else None, output)
+        report.publish(sweep, plan.out if plan.launch.report else None, output)
     else:
         for folder, cause in (sweep.failed | sweep.damaged).items():
             errors.print(f"Failed: {folder}\n  {cause}")

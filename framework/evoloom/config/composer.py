@@ -1,6 +1,7 @@
 """Composing a command line into experiments. All use of Hydra's internals is in this module."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,7 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 from evoloom import registry
 from evoloom.config import documents, safety
 from evoloom.config.point import Origin, resolve
-from evoloom.config.source import USER_FILE, PluginSource
+from evoloom.config.source import USER_FILE, PluginSource, top_level_defaults
 from evoloom.errors import EvoloomError, nearest
 from evoloom.launching.options import Launch
 from evoloom.running.experiment import Experiment
@@ -88,17 +89,26 @@ class Composer:
             return BasicSweeper.split_arguments(list(axes.values()), None)[0]
 
     def points(self, master: DictConfig) -> Iterator[tuple[Experiment, Launch]]:
-        """Each point of the grid, built."""
+        """Each point of the grid, built.
+
+        Composing takes about as long as a short run. So points that differ in plain values alone share one config,
+        in which each sets the same keys.
+        """
         grid = self.grid(master)
-        lone = (
-            len(grid) == 1
-            and not master.hydra.sweeper.params
-            and not any(item.is_sweep_override() for item in self.parsed)
-        )
-        for overrides in grid:
+        if not (master.hydra.sweeper.params or any(item.is_sweep_override() for item in self.parsed)):
             with self.explained():
-                config = master if lone else self._compose(overrides, RunMode.RUN)
-                yield resolve(config, self.origin)
+                yield resolve(master, self.origin)
+            return
+        parse = functools.cache(OverridesParser.create().parse_override)
+        shared = functools.lru_cache(64)(lambda _keys, *lines: self._compose(list(lines), RunMode.RUN))
+        for lines in grid:
+            with self.explained():
+                values = {line: parse(line) for line in lines if _is_plain_value(parse(line))}
+                keys = tuple(item.key_or_group for item in values.values())
+                config = shared(keys, *(line for line in lines if line not in values))
+                for item in values.values():
+                    OmegaConf.update(config, item.key_or_group, item.value(), force_add=True)
+                yield resolve(self._vetted(config), self.origin)
 
     def _compose(self, overrides: list[str], mode: RunMode) -> DictConfig:
         try:
@@ -111,6 +121,9 @@ class Composer:
                 if opened != overrides:
                     resolve(self._compose(opened, mode), self.origin)
             raise
+        return self._vetted(config)
+
+    def _vetted(self, config: DictConfig) -> DictConfig:
         safety.refuse_code(OmegaConf.to_container(config), self.origin.typed)  # type: ignore[arg-type]
         return config
 
@@ -154,6 +167,13 @@ def _typed(overrides: list[Override]) -> Iterator[str]:
             yield key
         elif not item.is_sweep_override() and isinstance(given := item.value(), dict):
             yield from (f"{key}.{name}" for name in given)
+
+
+def _is_plain_value(item: Override) -> bool:
+    """Whether an override only sets one of our own keys, and leaves no trace once that is set again."""
+    section, dot, _ = item.key_or_group.partition(".")
+    ours = section in (*registry.ROLES, "stop") if dot else section in top_level_defaults() and section != "stop"
+    return ours and not (item.is_delete() or item.package or isinstance(item.value(), dict))
 
 
 def _hydras_folder(master: DictConfig) -> str | None:

@@ -72,7 +72,7 @@ class Checkpointer(Callback):
 
     def on_interrupt(self, progress: Progress) -> None:
         if progress.generations:
-            write_files(self.folder, {NAME: pack(progress, progress.history())})
+            write_files(self.folder, {NAME: pack(progress, progress.history())}, progress.seconds)
 
     def on_finish(self, progress: Progress, run: Run) -> None:
-        write_files(self.folder, {NAME: pack(progress, run.history)})
+        write_files(self.folder, {NAME: pack(progress, run.history)}, progress.seconds)

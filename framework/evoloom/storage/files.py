@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,7 @@ from evoloom.arrays import Array
 from evoloom.errors import EvoloomError, one_line
 
 FORMAT = 1
+WORTH_SYNCING = 1.0  # seconds of work, below which waiting for the disk would be much of a run
 
 
 class Damaged(EvoloomError):
@@ -49,16 +51,20 @@ def reading(path: Path) -> Iterator[None]:
         raise Damaged(f"{path} is damaged ({one_line(error)[:120]}).") from None
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replace files together. The last one vouches for the others, so it is absent while they change."""
+def write_files(folder: Path, files: Mapping[str, bytes], worth: float = math.inf) -> None:
+    """Replace files together. The last one vouches for the others, so it is absent while they change.
+
+    ``worth`` is the seconds that it would take to make them again, should the power fail.
+    """
     drafts = {folder / name: folder / f".{name}.draft" for name in files}
     with writing(folder):
         try:
             for draft, content in zip(drafts.values(), files.values(), strict=True):
                 with draft.open("wb") as file:
                     file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
+                    if worth > WORTH_SYNCING:
+                        file.flush()
+                        os.fsync(file.fileno())
             if len(drafts) > 1:
                 list(drafts)[-1].unlink(missing_ok=True)
             for path, draft in drafts.items():

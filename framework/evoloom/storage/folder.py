@@ -48,7 +48,7 @@ def save_run(run: Run, folder: str | Path) -> None:
     if run.archive:
         files[ARCHIVE] = npz({name: value for name, value in run.archive._asdict().items() if value is not None})
     files[RESULT] = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **run.record()})) + b"\n"
-    write_files(folder, files)
+    write_files(folder, files, run.seconds)
 
 
 def _csv(history: Mapping[str, Array]) -> bytes:

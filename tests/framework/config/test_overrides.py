@@ -1,3 +1,4 @@
+import itertools
 import os
 
 import pytest
@@ -71,6 +72,21 @@ def test_the_command_line_wins_over_an_experiments_sweep():
         ("es", 8, 10),
         ("es", 8, 50),
     ]
+
+
+def test_each_point_of_a_sweep_is_what_its_overrides_give_alone():
+    axes = {
+        "algorithm": ["es", "deap"],
+        "agent.hidden": ["[1,2]", "[3]", "${seed}"],
+        "environment.kwargs": ["{g:1}", "{}"],
+        "seed": ["4", "5"],
+    }
+    fixed = ["environment=gymnasium", "environment.id=Pendulum-v1"]
+    swept = evoloom.compose(*fixed, *(f"{key}={','.join(values)}" for key, values in axes.items()))
+    points = list(itertools.product(*axes.values()))
+    assert len(swept) == len(points)
+    for at in range(0, len(points), 5):
+        assert [swept[at]] == evoloom.compose(*fixed, *map("{}={}".format, axes, points[at]))
 
 
 def test_a_swapped_plugin_keeps_the_settings_that_it_shares():
