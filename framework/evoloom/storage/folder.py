@@ -54,9 +54,10 @@ def save_run(run: Run, folder: str | Path) -> None:
 def _csv(history: Mapping[str, Array]) -> bytes:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(history)
-    rows = msgspec.json.encode(list(zip(*(column.tolist() for column in history.values()), strict=True)))
-    # JSON's shortest exact digits are written ten times faster than the csv module's.
-    return header.getvalue().encode() + rows[2:-2].replace(b"],[", b"\n").replace(b"null", b"nan") + b"\n"
+    # JSON's shortest exact digits are written ten times faster than the csv module's. It lacks NaN and infinity.
+    columns = ((column if np.isfinite(column).all() else column.astype(str)).tolist() for column in history.values())
+    rows = msgspec.json.encode(list(zip(*columns, strict=True)))
+    return header.getvalue().encode() + rows[2:-2].replace(b"],[", b"\n").replace(b'"', b"") + b"\n"
 
 
 def load_summary(folder: Path) -> Summary:
