@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
+
+import pytest
 
 import evoloom
 
@@ -48,6 +51,11 @@ def install(site, package, source, **groups):
     ]
     (info / "entry_points.txt").write_text("\n".join(sections))
     return os.environ | {"PYTHONPATH": str(site)}
+
+
+def need_cc():
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
 
 
 def bits(run):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from evoloom.cli.main import dispatch
-from support import command, results
+from support import command, need_cc, results
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"(?:`(?P<file>[\w./]+)`:\n\n)?^```(?P<language>\w+)\n(?P<code>.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -29,6 +29,8 @@ def enter(line, folder):
         options = ["--quiet", "--no-index", "--no-build-isolation", "--target", site]
         subprocess.run([sys.executable, "-m", "pip", "install", *options, *words[3:]], check=True)
     elif words[0] != "evoloom":
+        if words[0] == "cc":
+            need_cc()
         subprocess.run(line, shell=True, check=True)
     elif site.exists():
         command(*words[1:], cwd=folder, env=os.environ | {"PYTHONPATH": str(site)})

@@ -19,7 +19,7 @@ import evoloom
 from evoloom import Channels, Environment, EvoloomError, GymnasiumTask
 from evoloom.champion.c_header import _comment
 from evoloom.cli.main import dispatch
-from support import experiment, run
+from support import experiment, need_cc, run
 
 SHORT = "stop.generations=3 algorithm.population=20 heldout_episodes=1"
 COUNT = 1000
@@ -55,6 +55,11 @@ int main(void) {
 }
 """
 CC = ["cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+
+
+def cc(words, folder):
+    need_cc()
+    subprocess.run([*CC, *words], cwd=folder, check=True)
 
 
 class Noise(gymnasium.Env):
@@ -121,7 +126,7 @@ def test_a_c_program_gives_the_policys_actions(name, real, tmp_path):
     (tmp_path / "main.c").write_text(PROGRAM)
     discrete = Channels(done.assembly().task.action_space).discrete
     flags = [f"-DPILOT_REAL={real}", f"-DMASK={4 * (masks is not None)}", f"-DACTION={'long' if discrete else real}"]
-    subprocess.run([*CC, *flags, "main.c", "-o", "pilot"], cwd=tmp_path, check=True)
+    cc([*flags, "main.c", "-o", "pilot"], tmp_path)
     numbers = " ".join(map(repr, (rows if masks is None else np.hstack([rows, masks])).ravel().tolist()))
     printed = subprocess.run([tmp_path / "pilot"], input=numbers, text=True, capture_output=True, check=True).stdout
     found = np.array(printed.split(), float).reshape(actions.shape)
@@ -159,7 +164,7 @@ def test_names_stay_text_in_c(file, tmp_path):
     done = replace(done, config=done.config | {"environment": {"name": NASTY, NASTY: [NASTY]}, NASTY: NASTY})
     text = evoloom.export(done, tmp_path / file).read_text()
     (tmp_path / "main.c").write_text(text + "int main(void) { return 0; }\n")
-    subprocess.run([*CC, "-fsyntax-only", "main.c"], cwd=tmp_path, check=True)
+    cc(["-fsyntax-only", "main.c"], tmp_path)
     assert json.loads(re.search(r'^ \* "environment": (.*)$', text, re.MULTILINE)[1]) == done.config["environment"]
 
 
