@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from evoloom.errors import EvoloomError
+from evoloom.running.processes import collect_seldom
 
 ROLES = ("environment", "agent", "encoding", "algorithm")
 TRUST = "import the Python code that the run's config names"
@@ -68,6 +69,7 @@ def main() -> None:
     """The entry point."""
     sys.path.append(os.getcwd())  # noqa: PTH109  (last, so that module:name finds the user's file and it hides nothing)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has α
+    collect_seldom()
     try:
         sys.exit(dispatch(sys.argv[1:]))
     except EvoloomError as error:

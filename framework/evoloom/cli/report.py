@@ -1,7 +1,6 @@
 """``evoloom report``: the tables, tests and figures of the runs under some folders."""
 
 import argparse
-import gc
 from pathlib import Path
 
 from evoloom.cli import terminal
@@ -15,10 +14,5 @@ def main(args: argparse.Namespace) -> int:
     sweep = load_sweep(*folders)
     if not (sweep.summaries or sweep.unfinished or sweep.failed or sweep.damaged):
         raise EvoloomError(f"There are no runs under {', '.join(args.folders)}. Give the `out` folder of a sweep.")
-    gc.disable()  # the imports make many objects and little garbage, and collecting them takes a fifth of the time
-    try:
-        publish(sweep, folders[0], terminal.console(), ("pdf",) if args.pdf else ())
-    finally:
-        gc.freeze()
-        gc.enable()
+    publish(sweep, folders[0], terminal.console(), ("pdf",) if args.pdf else ())
     return 0

@@ -46,8 +46,8 @@ def read(path: Path) -> Document:
         if isinstance(section, list):
             raise EvoloomError(f"{path}: {role} takes one name. To try several, put the list under `sweep:`.")
         sections[role] = _lower(section, path) if isinstance(section, dict) else {"name": section}
-        if "name" in sections[role]:
-            choices[role] = str(sections[role].pop("name"))
+        if (name := sections[role].pop("name", None)) is not None:
+            choices[role] = str(name)
     if isinstance(tree.get("stop"), dict):
         tree["stop"] = _lower(tree["stop"], path)
     _sweep_into_hydra(tree, path)

@@ -1,6 +1,8 @@
 """Worker processes that are spawned afresh, and never outlive their parent."""
 
+import atexit
 import contextlib
+import gc
 import os
 import signal
 import threading
@@ -30,8 +32,17 @@ def process_pool(workers: int) -> Iterator[Any]:
         pool.shutdown(kill_workers=True)
 
 
+def collect_seldom() -> None:
+    """For a process of our own. Imports make little garbage, yet looking for it takes a third of their time."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def _adopt(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
+    collect_seldom()
+    for number in signal.Signals:  # Ctrl-C and a batch system's warnings reach every process, and the parent decides
+        if number.name in ("SIGINT", "SIGUSR1", "SIGUSR2"):
+            signal.signal(number, signal.SIG_IGN)
 
     def follow_parent() -> None:
         while os.getppid() == parent:
