@@ -85,7 +85,7 @@ def _fetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
     loaded = [builder.load(builder.bitcast(address, quad), align=8) for address in _own(context, builder, args)]
     parts = [_joined(builder, loaded[at : at + LANES // 4]) for at in range(0, LANES, LANES // 4)]
     for _ in range(2):
-        pairs = (parts[:2], parts[2:])
+        pairs = ((parts[0], parts[1]), (parts[2], parts[3]))
         parts = [shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
     into = context.make_array(TABLE)(context, builder, args[2])
     first = context.cast(builder, args[3], signature.args[3], types.int64)
