@@ -31,7 +31,9 @@ def test_setting_2_evolves_a_loose_bias_to_the_right_and_stays_poor():
 
 
 def test_setting_3_reaches_the_14_step_optimum():
-    assert [result.best_fitness for result in runs(True, 0)] == [np.ceil(2000 / 14)] * 3
+    for result in runs(True, 0):
+        assert result.best_fitness == np.ceil(2000 / 14)
+        assert result.champion.generation == 499  # and not the first to get there by luck
 
 
 def test_setting_4_learns_nearly_the_optimum_of_every_maze():

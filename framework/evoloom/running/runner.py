@@ -104,7 +104,8 @@ def _generation(assembly: Assembly, context: Context, past: Progress, score: Sco
 
     best, champion = int(fitness.argmax()), past.champion
     record = -math.inf if champion is None or assembly.changes else champion.fitness * (-1 if assembly.minimise else 1)
-    if fitness[best] > record:
+    # Where scores are noisy, an early individual can reach the ceiling by luck. A later equal is more evolved.
+    if fitness[best] > record or (context.noisy and fitness[best] == record > -math.inf):
         champion = Champion(genomes[best].copy(), float(measured[best]), measures[best].copy(), number, best, scaling)
     sums = np.add.reduce(tallies)
     moments = past.moments
