@@ -68,9 +68,11 @@ def test_the_acrobot_balances_on_okadas_own_task():
     assert min(heights[-80:]) > 0.95
 
 
-@pytest.mark.parametrize(("name", "mark"), [("cartpole", 475), ("pendulum", -200), ("mountain_car", -110)])
-def test_the_median_heldout_return_reaches_the_mark(name, mark):
-    assert statistics.median(one.heldout_fitness for one in runs(name, 3)) >= mark
+@pytest.mark.parametrize(
+    ("name", "count", "mark"), [("cartpole", 3, 475), ("pendulum", 7, -200), ("mountain_car", 3, -110)]
+)
+def test_the_median_heldout_return_reaches_the_mark(name, count, mark):
+    assert statistics.median(one.heldout_fitness for one in runs(name, count)) >= mark
 
 
 def test_an_evolved_q_learner_crosses_the_frozen_lake():

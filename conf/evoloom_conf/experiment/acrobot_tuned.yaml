@@ -3,7 +3,7 @@
 environment: acrobot
 agent:
   name: mlp
-  hidden: 4096 # one flip is then a small step; ±1 layers fold, so an episode costs no more than with 128 units
+  hidden: 4096 # one flip is then a small change; ±1 layers fold, so acting costs no more than with 128 units
   scaling: false # raw velocities, which let the torque switch sharply; this is most of the gain
 encoding: sign
 algorithm:
