@@ -48,6 +48,7 @@ from .running.result import Run as Run
 from .running.result import Summary as Summary
 from .running.runner import Callback as Callback
 from .running.runner import run as run
+from .schedule import annealed as annealed
 from .settings import setting as setting
 from .storage.folder import save_run as save_run
 from .storage.sweep import Sweep as Sweep

@@ -50,7 +50,7 @@ def test_acrobot_algorithms_leaves_out_no_built_in():
 def test_the_median_tuned_run_beats_okadas_best():
     tuned, papers = experiment("experiment=acrobot_tuned"), experiment("experiment=acrobot_ga")
     assert (tuned.environment, tuned.encoding, tuned.agent.weight_range) == (papers.environment, papers.encoding, 1)
-    done = runs("acrobot_tuned", 11)
+    done = runs("acrobot_tuned", 33)
     assert {one.evaluations for one in done} == {10_000}
     assert statistics.median(one.best_fitness for one in done) > 0.462
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evoloom import Algorithm, Array, Context, Scores, setting
+from evoloom import Algorithm, Array, Context, Scores, annealed, setting
 from evoloom_plugins.algorithms import survivors
-from evoloom_plugins.algorithms.schedule import annealed
 from evoloom_plugins.algorithms.survivors import Survivors
 
 

@@ -44,7 +44,7 @@ class FastEA(Algorithm[Survivors]):
         return survivors.with_children(state, children, context)
 
     def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:
-        best = [len(genomes) - 1 - scores.fitness[::-1].argmax()]  # of equals the last, as a parent comes first
+        best = [scores.fitness.argmax()]
         return survivors.best_of(state, genomes[best], scores.fitness[best], 1, context)
 
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoloom import Algorithm, Array, Context, Floats, Scores, setting
+from evoloom import Algorithm, Array, Context, Floats, Scores, annealed, setting
 from evoloom_plugins.algorithms.gaussian import BATCH, centred_ranks, fill_normal, first_mean
-from evoloom_plugins.algorithms.schedule import annealed
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's
 

@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from evoloom import Array, CompiledTask, Environment, EvoloomError, Occasion, setting
+from evoloom import Array, CompiledTask, Environment, EvoloomError, Occasion, annealed, setting
 from evoloom.maths import Key
-from evoloom_plugins.algorithms.schedule import annealed
 from evoloom_plugins.environments import acrobot_shaping as shaping
 from evoloom_plugins.environments.acrobot_physics import DT, MAX_SPEEDS, State, advance, hanging, height, sensed
 from evoloom_plugins.environments.canvas import Canvas

@@ -110,7 +110,7 @@ def test_real_genes_start_uniform_and_mutate_normally():
     rng = np.random.default_rng(0)
     genes = Real().sample((1, 20_000), rng)[0]
     assert kstest(genes, "uniform", (-1, 2)).pvalue > 0.001
-    assert kstest(Real(sigma=0.2).mutate(genes, rng) - genes, "norm", (0, 0.2)).pvalue > 0.001
+    assert kstest((Real(sigma=0.2).mutate(genes, rng) - genes) / 0.2, "norm").pvalue > 0.001
 
 
 def test_real_genes_leave_their_range_only_in_an_unbounded_block():
