@@ -10,7 +10,7 @@ from evoloom.champion.c_header import c_header
 from evoloom.champion.network import Network
 from evoloom.champion.onnx_model import onnx_model
 from evoloom.champion.outputs import MARK, save
-from evoloom.champion.replay import loaded
+from evoloom.champion.trials import loaded
 from evoloom.errors import EvoloomError
 from evoloom.roles.channels import Channels
 from evoloom.roles.environment import Episodic

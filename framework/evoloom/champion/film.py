@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from evoloom.champion.outputs import MARK, save
-from evoloom.champion.replay import measured, trial_of
+from evoloom.champion.trials import measured, trial_of
 from evoloom.errors import EvoloomError, missing_extra, one_line
 from evoloom.evaluation.stepped import Env, SteppedEvaluator, make_env
 from evoloom.roles.environment import Episodic, Occasion

@@ -6,7 +6,8 @@ import platform
 from importlib.metadata import distributions
 
 from evoloom.champion.film import film, save_gif
-from evoloom.champion.replay import loaded, replay
+from evoloom.champion.replay import replay
+from evoloom.champion.trials import loaded
 from evoloom.cli import terminal
 from evoloom.errors import EvoloomError
 from evoloom.running.result import Run
