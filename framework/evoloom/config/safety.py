@@ -38,6 +38,8 @@ def _objection(key: str, value: Any) -> str | None:
     parts = key.split(".")
     if "_args_" in parts or ("_target_" in parts and not (parts[0] == "hydra" and value in _installed_targets())):
         return "names code to call"
+    if key == "dask":
+        return "names a scheduler, whose answers can run code"
     if RUNS_CODE.match(key) or (key.startswith("hydra.") and "_logging." in key and "${" in str(value)):
         return "can run code"
     text = ESCAPE.sub("", str(value)) if parts[0] in ROLES else str(value)

@@ -15,6 +15,7 @@ from evoloom.launching.options import Launch
 from evoloom.launching.tensorboard import writer_class
 from evoloom.running.assembly import Assembly
 from evoloom.running.experiment import Experiment
+from evoloom.running.spreading import dask_client
 from evoloom.storage.places import Places
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ class Plan:
                 mismatches[str(error)] = error
             if launch.tensorboard:
                 writer_class()
+            if launch.dask:
+                dask_client()
             if experiment.study:
                 registry.entry("study", experiment.study)
         if not self.points:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+GRACE_SECONDS = 3.0
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -58,12 +59,17 @@ class Interrupted(KeyboardInterrupt):
 
 @contextlib.contextmanager
 def interrupt_on(*numbers: signal.Signals) -> Iterator[None]:
-    """Raise ``Interrupted`` on the first of these signals, and ignore later ones so that a checkpoint gets written."""
+    """Raise ``Interrupted`` on these signals, but not again at once, so that a checkpoint gets written.
+
+    A later signal must count: Python drops an exception that is raised in a finaliser or a callback from C.
+    """
+    deaf_until = 0.0
 
     def interrupt(number: int, frame: object) -> None:
-        for other in numbers:
-            signal.signal(other, signal.SIG_IGN)
-        raise Interrupted(number)
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + GRACE_SECONDS
+            raise Interrupted(number)
 
     before = [signal.signal(number, interrupt) for number in numbers]
     try:

@@ -95,13 +95,18 @@ def scorer(assembly: Assembly, workers: int, dask: str | None) -> Iterator[Calla
             yield _LocalSpread(assembly, workers, stack) if workers > 1 else assembly.score
 
 
-def _connect(address: str) -> Any:
+def dask_client() -> Any:
+    """Dask's client class, or the line that installs it."""
     try:
         from distributed import Client
     except ImportError:
         raise missing_extra("Dask", "dask") from None
+    return Client
+
+
+def _connect(address: str) -> Any:
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return dask_client()(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise EvoloomError(
             f"No Dask scheduler answers at {address}. Start one, or mend the address. {one_line(error)}"

@@ -29,6 +29,8 @@ FILES = {
     "swept function": "environment: function\nsweep:\n  environment.function: [onemax, 'marking:mark']",
     "swept hydra": "sweep:\n  +hydra.callbacks.mine._target_: [marking.mark]",
     "gymnasium module": "environment:\n  name: gymnasium\n  id: marking:Task-v0",
+    "scheduler": "dask: not an address",
+    "swept scheduler": "sweep:\n  dask: [not an address]",
     "yaml tag": "seed: !!python/object/apply:os.mkdir [marker]",
 }
 MARKING = "import os\nos.makedirs('marker', exist_ok=True)\ndef mark(*args, **kwargs):\n    return 1.0\n"
