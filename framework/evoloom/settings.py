@@ -63,11 +63,7 @@ def describe(schema: type[Any]) -> list[tuple[str, str, str]]:
         limits += [" or ".join(map(str, get_args(hint)))] if get_origin(hint) is Literal else []
         doc = field.metadata.get("doc", "") + (f" ({', '.join(limits)})" if limits else "")
         rows.append(
-            (
-                field.name,
-                default if isinstance(default, str) else json.dumps(default, default=str),
-                doc.strip(),
-            )
+            (field.name, default if isinstance(default, str) else json.dumps(default, default=str), doc.strip())
         )
     return rows
 

@@ -28,13 +28,6 @@ class CompiledEvaluator(LifeEvaluator):
     def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         world = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout))
         self._live(
-            self.space.life,
-            self.space.books,
-            self.controller.settings,
-            world,
-            parameters,
-            lives,
-            totals,
-            learned,
+            self.space.life, self.space.books, self.controller.settings, world, parameters, lives, totals, learned
         )
         return self.task.optimum(world) if self.task.optimum else None

@@ -69,13 +69,7 @@ class DerivedEnv(gymnasium.Env[Any, Any]):
         self._terminated = bool(books.ended[0, 0])
         info = dict(zip(self.task.measures, books.signals[:, 0].tolist(), strict=True)) | self._mask(life.next_legal)
         truncated = self._clock - self._born >= self.task.horizon
-        return (
-            self._observation(life.next_observation),
-            float(life.reward[0, 0]),
-            self._terminated,
-            truncated,
-            info,
-        )
+        return (self._observation(life.next_observation), float(life.reward[0, 0]), self._terminated, truncated, info)
 
     def render(self) -> Any:
         return self.task.render(self.state, self.world) if self.render_mode and self.task.render else None

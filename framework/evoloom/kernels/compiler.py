@@ -67,7 +67,9 @@ class _Freezer:
         if isinstance(value, types.FunctionType) and home.partition(".")[0] not in BUILT_INTO_NUMBA:
             return (value, value.__name__) if home == lanes.__name__ else self.function(value)
         if callable(value):
-            return value, f"{home}.{getattr(value, '__name__', '')}{getattr(value, '_fields', '')}"
+            parts = [getattr(value, name, "") for name in ("__name__", "_fields", "__members__")]
+            ufunc = getattr(value, "_dispatcher", None)  # of `numba.vectorize`
+            return value, self.function(ufunc.py_func)[1] if ufunc else _digest(home, parts)
         try:
             return value, _digest(pickle.dumps(value), getattr(value, "_fields", ""))
         except (TypeError, AttributeError, pickle.PicklingError):

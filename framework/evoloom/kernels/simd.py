@@ -88,13 +88,7 @@ def elementwise(function: Any, takes: str, gives: str, emit: Callable[..., Any],
     elif len(takes) == 1:
         lower_builtin(function, Row)(lower)
     else:
-        for pair in (
-            (Row, Row),
-            (Row, types.Number),
-            (types.Number, Row),
-            (Row, types.Boolean),
-            (types.Boolean, Row),
-        ):
+        for pair in ((Row, Row), (Row, types.Number), (types.Number, Row), (Row, types.Boolean), (types.Boolean, Row)):
             lower_builtin(function, *pair)(lower)
 
 

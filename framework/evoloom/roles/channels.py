@@ -75,10 +75,7 @@ def _limits(space: spaces.Space[Any]) -> tuple[Array, Array, Array]:
     if isinstance(space, spaces.Box):
         return space.low.ravel().astype(float), space.high.ravel().astype(float), np.zeros(space.low.size)
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        start, levels = (
-            np.ravel(space.start),
-            np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec),
-        )
+        start, levels = (np.ravel(space.start), np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec))
     elif isinstance(space, spaces.MultiBinary):
         levels = np.full(space.shape, 2).ravel()
         start = np.zeros(len(levels))

@@ -47,10 +47,7 @@ class Assembly:
             self.layout = task.layout
         else:
             raise Mismatch(
-                "observations",
-                "none, so name no agent",
-                experiment.name("agent"),
-                experiment.name("environment"),
+                "observations", "none, so name no agent", experiment.name("agent"), experiment.name("environment")
             )
         self.fitness = experiment.fitness or task.fitness
         if self.fitness not in self.measures:

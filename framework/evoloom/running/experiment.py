@@ -14,12 +14,7 @@ from evoloom.roles.encoding import Encoding
 from evoloom.roles.environment import Environment
 from evoloom.settings import setting
 
-BASES: dict[str, type] = {
-    "environment": Environment,
-    "agent": Agent,
-    "encoding": Encoding,
-    "algorithm": Algorithm,
-}
+BASES: dict[str, type] = {"environment": Environment, "agent": Agent, "encoding": Encoding, "algorithm": Algorithm}
 DEFAULT_EVALUATIONS = 10_000
 
 

@@ -21,10 +21,7 @@ MOST_TIME = 0.01  # the share of a run that saving may take, however large its s
 
 def pack(progress: Progress, history: Mapping[str, Array]) -> bytes:
     """The content of a checkpoint."""
-    sections = {
-        "state": progress.state._asdict(),
-        "champion": progress.champion._asdict() if progress.champion else {},
-    }
+    sections = {"state": progress.state._asdict(), "champion": progress.champion._asdict() if progress.champion else {}}
     arrays = {f"{section}/{name}": value for section, values in sections.items() for name, value in values.items()}
     counters = {name: getattr(progress, name) for name in COUNTERS}
     table = np.rec.fromarrays(list(history.values()), dtype=[(name, column.dtype) for name, column in history.items()])

@@ -41,10 +41,7 @@ def save_run(run: Run, folder: str | Path) -> None:
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     found = {f"found/{name}": value for name, value in run.champion._asdict().items() if name != "genome"}
-    files = {
-        HISTORY: _csv(run.history),
-        CHAMPION: npz({**run.blocks, "genome": run.champion.genome, **found}),
-    }
+    files = {HISTORY: _csv(run.history), CHAMPION: npz({**run.blocks, "genome": run.champion.genome, **found})}
     if run.archive:
         files[ARCHIVE] = npz({name: value for name, value in run.archive._asdict().items() if value is not None})
     files[RESULT] = msgspec.json.format(msgspec.json.encode({"format": FORMAT, **run.record()})) + b"\n"

@@ -11,16 +11,7 @@ from evoloom.running.result import Run, Summary
 from evoloom.storage import checkpoint
 from evoloom.storage.folder import CONFIG, ERROR, RESULT, complete, load_summary
 
-TABLE_FIELDS = (
-    "seed",
-    "best_fitness",
-    "heldout_fitness",
-    "evaluations",
-    "generations",
-    "steps",
-    "seconds",
-    "invalid",
-)
+TABLE_FIELDS = ("seed", "best_fitness", "heldout_fitness", "evaluations", "generations", "steps", "seconds", "invalid")
 
 
 @dataclass

@@ -91,7 +91,5 @@ def forward(life: Life, sizes: Array, first: int, outputs_row: int) -> None:
             total += fma(n01, d23, n23 * d01) / (d01 * d23)
         summed = fma(total, -2.0, load(memory, constant))
         store(
-            memory,
-            outputs_row + output,
-            where(load(memory, first) > 0.0, summed, load(memory, outputs_row + output)),
+            memory, outputs_row + output, where(load(memory, first) > 0.0, summed, load(memory, outputs_row + output))
         )

@@ -70,10 +70,7 @@ def _choose(life: Life, network: Network) -> None:
                 better = load(life.memory, row + level) > best + TIE
                 if len(life.legal):
                     better &= load(life.legal, level) > 0.0
-                action, best = (
-                    where(better, level, action),
-                    where(better, load(life.memory, row + level), best),
-                )
+                action, best = (where(better, level, action), where(better, load(life.memory, row + level), best))
         elif high - low < math.inf:
             action = clip(fma(tanh(load(life.memory, row)), (high - low) / 2, (high + low) / 2), low, high)
         else:
@@ -121,11 +118,7 @@ class MLP(Agent):
             raise EvoloomError(
                 f"Each layer of agent.hidden must have from 1 to {MAX_UNITS:,} units; it is {self.hidden}."
             )
-        sizes = [
-            int(np.maximum(observations.levels, 1).sum()),
-            *widths,
-            int(np.maximum(actions.levels, 1).sum()),
-        ]
+        sizes = [int(np.maximum(observations.levels, 1).sum()), *widths, int(np.maximum(actions.levels, 1).sum())]
         blocks = [
             Block(f"{name}{layer}", shape, -self.weight_range, self.weight_range)
             for layer, (inputs, units) in enumerate(itertools.pairwise(sizes), 1)

@@ -9,19 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evoloom import (
-    Agent,
-    Array,
-    Block,
-    Channels,
-    Controller,
-    EvoloomError,
-    Floats,
-    Layout,
-    Life,
-    Mismatch,
-    setting,
-)
+from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, Mismatch, setting
 from evoloom.lanes import Real, deposit, fetch, fma, load, spread, store, where
 from evoloom.maths import clip, exp, maximum, rint
 

@@ -7,13 +7,7 @@ import numpy as np
 from evoloom import Array
 
 Point = tuple[float, float]
-BLUE, ORANGE, GREEN, GREY, DARK = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cccccc",
-    "#333333",
-)  # Okabe and Ito's colours
+BLUE, ORANGE, GREEN, GREY, DARK = ("#0072b2", "#e69f00", "#009e73", "#cccccc", "#333333")  # Okabe and Ito's colours
 OVERSAMPLING = 2
 
 

@@ -36,12 +36,7 @@ def observe(state: State, grid: Grid) -> tuple[float]:
 
 def legal(state: State, grid: Grid) -> tuple[bool, ...]:
     moves = state[1]
-    return (
-        has_bit(moves, 1 << UP),
-        has_bit(moves, 1 << DOWN),
-        has_bit(moves, 1 << LEFT),
-        has_bit(moves, 1 << RIGHT),
-    )
+    return (has_bit(moves, 1 << UP), has_bit(moves, 1 << DOWN), has_bit(moves, 1 << LEFT), has_bit(moves, 1 << RIGHT))
 
 
 def step(state: State, action: tuple[float], grid: Grid, key: Key) -> tuple[State, float, bool]:

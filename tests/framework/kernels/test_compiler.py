@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import evoloom
+from evoloom.kernels.compiler import kernel
 from support import bits, command, results, run
 
 USER = """
@@ -34,6 +35,24 @@ def test_an_edit_in_another_file_is_never_served_stale(tmp_path):
     assert outcome(2.0, "x * FACTOR") == (2.0, False)
     assert outcome(3.0, "x * FACTOR") == (3.0, True)
     assert outcome(3.0, "x + FACTOR") == (4.0, True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import enum\nclass Gain(enum.IntEnum):\n    HIGH = {}\ndef scale(x):\n    return x * Gain.HIGH.value",
+        "import numpy\nGAINS = numpy.array([{}])\ndef scale(x):\n    return x * GAINS[0]",
+        "import numba\n@numba.njit\ndef gain(x):\n    return x * {}\ndef scale(x):\n    return gain(x)",
+        "import numba\n@numba.vectorize\ndef gain(x):\n    return x * {}\ndef scale(x):\n    return gain(x)",
+        "def gained(gain):\n    return lambda x: x * gain\nscale = gained({})",
+        "def scale(x, gain={}):\n    return x * gain",
+    ],
+)
+def test_an_edit_to_anything_that_a_kernel_reaches_counts(source):
+    for gain in (2, 3):
+        names = {"__name__": "edited"}
+        exec(source.format(gain), names)
+        assert kernel(names["scale"])(1.0) == gain
 
 
 def test_seed_width_population_and_encoding_do_not_compile_again(tmp_path):
