@@ -49,7 +49,7 @@ def papers():
 def _evosax(task, population, generations):
     from peers import evosax_tasks
 
-    line = f"environment={task} encoding=real algorithm=openai_es algorithm.population={population}"
+    line = f"environment={task} agent.scaling=false encoding=real algorithm=openai_es algorithm.population={population}"
     theirs = functools.partial(evosax_tasks.run, task=GYMNAX[task], population=population, generations=generations)
     return race(ours(f"{line} stop.generations={generations}"), theirs)
 

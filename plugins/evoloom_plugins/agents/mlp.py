@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, setting
-from evoloom.lanes import LANES, count, fma, gather, load, spread, store, where
+from evoloom.lanes import LANES, Real, count, fma, gather, load, spread, store, where
 from evoloom.maths import clip, tanh
 from evoloom_plugins.agents import folding, wide
 
@@ -33,30 +33,41 @@ class Network(NamedTuple):
     wide: int  # the same for the wide pass
 
 
+def _weighted(life: Life, weight: int, source: Floats, first: int, inputs: int, total: Real) -> Real:
+    for row in range(inputs):
+        total = fma(load(life.parameters, weight + row), load(source, first + row), total)
+    return total
+
+
+def _one_hot(life: Life, network: Network, weight: int, total: Real) -> Real:
+    for channel in range(len(life.observation)):
+        if network.input_levels[channel]:
+            total += gather(life.parameters, load(life.observation, channel), weight)
+        else:
+            total = _weighted(life, weight, life.observation, channel, 1, total)
+        weight += max(network.input_levels[channel], 1)
+    return total
+
+
 def _dense(life: Life, network: Network) -> None:
     parameters, memory, sizes = life.parameters, life.memory, network.sizes
-    source, read, write, weight = life.observation, 0, 0, 0
-    for layer in range(1, len(sizes)):
-        inputs, units = sizes[layer - 1], sizes[layer]
-        biases = weight + units * inputs
+    inputs, units = sizes[0], sizes[1]
+    for unit in range(units):
+        total = load(parameters, units * inputs + unit)
+        if network.one_hot:
+            total = _one_hot(life, network, unit * inputs, total)
+        else:  # the compiler knows this length, and unrolls the sum
+            total = _weighted(life, unit * inputs, life.observation, 0, len(life.observation), total)
+        store(memory, unit, total)
+    read, weight = 0, units * (inputs + 1)
+    for layer in range(2, len(sizes)):
+        inputs, units = units, sizes[layer]
+        for row in range(read, read + inputs):  # a pass of its own lets the processor overlap many units
+            store(memory, row, tanh(load(memory, row)))
         for unit in range(units):
-            total = load(parameters, biases + unit)
-            if layer == 1 and network.one_hot:
-                for channel in range(len(source)):
-                    if network.input_levels[channel]:
-                        total += gather(parameters, load(source, channel), weight)
-                    else:
-                        total = fma(load(parameters, weight), load(source, channel), total)
-                    weight += max(network.input_levels[channel], 1)
-            else:
-                for row in range(inputs):
-                    total = fma(load(parameters, weight + row), load(source, read + row), total)
-                weight += inputs
-            store(memory, write + unit, total)
-        if layer < len(sizes) - 1:  # a pass of its own lets the processor overlap many units
-            for row in range(write, write + units):
-                store(memory, row, tanh(load(memory, row)))
-        source, read, write, weight = memory, write, write + units, biases + units
+            total = load(parameters, weight + units * inputs + unit)
+            store(memory, read + inputs + unit, _weighted(life, weight + unit * inputs, memory, read, inputs, total))
+        read, weight = read + inputs, weight + units * (inputs + 1)
 
 
 def _choose(life: Life, network: Network) -> None:
