@@ -12,19 +12,24 @@ from evoloom.roles.study import Group
 from evoloom.running.result import Run, Summary
 from evoloom.storage import checkpoint
 from evoloom.storage.files import read_npz, reading
-from evoloom.storage.folder import HISTORY, complete
+from evoloom.storage.folder import HISTORY, Shelved, complete
 from evoloom.storage.sweep import Sweep
 
 COLUMNS = ("generation", "evaluations", "best", "mean")
+MOST_HELD = 15e6  # bytes of runs kept in memory; later ones are read again when they are drawn
+RUN_BYTES = 10_000  # of a run's Python objects
 MOST_NAMED = 10  # of the unfinished runs, and of those that failed for one cause
 
 
 def read(sweep: Sweep) -> tuple[list[Run], list[str]]:
     """Each distinct readable run, and a line on each that is left out."""
-    runs, damaged = [], dict(sweep.damaged)
+    runs: list[Run] = []
+    damaged, held = dict(sweep.damaged), 0
     for summary in sweep.summaries:
         try:
-            runs.append(_whole(summary))
+            run = _whole(summary)
+            held += _bytes(run)
+            runs.append(run if held < MOST_HELD or run is summary else Shelved.of(summary))
         except EvoloomError as error:
             damaged[summary.folder or Path()] = str(error)
     notes = [f"Left out: {cause}" for cause in damaged.values()]
@@ -52,6 +57,11 @@ def _whole(summary: Summary) -> Run:
         if missing := [name for name in COLUMNS if name not in run.history]:
             raise ValueError(f"it has no column {missing[0]}")
     return run
+
+
+def _bytes(run: Run) -> int:
+    arrays = [*run.history.values(), *run.blocks.values(), *(run.archive[:2] if run.archive else ())]
+    return RUN_BYTES + sum(array.nbytes for array in arrays)
 
 
 def _progress(folder: Path) -> str:

@@ -55,7 +55,9 @@ class Run(Summary):
     champion: Champion = field(repr=False)
     blocks: dict[str, Floats] = field(repr=False)
     """The champion's decoded parameters."""
-    archive: Archive | None = field(default=None, repr=False)
+    archive: Archive | None = field(
+        default_factory=lambda: None, repr=False
+    )  # a class attribute would hide `Shelved`'s
     assembled: Assembly | None = field(default=None, repr=False)
 
     def assembly(self, trust: bool = False) -> Assembly:

@@ -105,3 +105,18 @@ def complete(summary: Summary) -> Run:
         blocks=blocks,
         archive=archive,
     )
+
+
+class Shelved(Run):
+    """A stored run that holds no arrays, and reads them from its folder each time that they are wanted."""
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Shelved":
+        run = object.__new__(cls)
+        vars(run).update(vars(summary))
+        return run
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("history", "champion", "blocks", "archive"):
+            raise AttributeError(name)
+        return load_history(self) if name == "history" else getattr(complete(self), name)

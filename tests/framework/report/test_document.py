@@ -13,7 +13,7 @@ from rich.console import Console
 import evoloom
 from evoloom import Chart, Claim, EvoloomError, Report, Study, Table
 from evoloom.cli.main import dispatch
-from evoloom.report import publish
+from evoloom.report import publish, reading
 from support import command
 
 
@@ -140,3 +140,15 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
         "crossover-means.svg",
         "crossover-means.tex",
     }
+
+
+def test_runs_that_are_too_many_to_hold_give_the_same_report(tmp_path, monkeypatch):
+    line = "experiment=okada agent.hidden=16 algorithm=elitist_ga,nsga2 algorithm.population=10 stop.evaluations=50"
+    sweep = evoloom.sweep(evoloom.compose(*line.split()), runs=2, out=tmp_path)
+    held = evoloom.Report(sweep).write(tmp_path).read_text(encoding="utf-8")
+    monkeypatch.setattr(reading, "MOST_HELD", 0)
+    report = evoloom.Report(sweep)
+    assert not any("history" in vars(run) for group in report.groups for run in group.runs)
+    assert report.write(tmp_path).read_text(encoding="utf-8") == held
+    assert "fronts.svg" in held
+    assert "okada-episode.svg" in held
