@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import threading
 import time
 import uuid
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 WORTH_SENDING = 0.02  # seconds of evaluation in a generation, below which messages cost more than they save
 SECONDS_PER_BYTE = 5e-9  # what sending genomes costs, with a margin
 WORTH_STARTING = 0.5  # seconds of such generations before processes are started
-PARTS_PER_WORKER = 4  # so that long episodes in one part leave no worker idle
 CONNECT_SECONDS = 10.0
 
 _kept = threading.local()  # an evaluator's tables serve one thread, and a Dask worker may have many
@@ -46,9 +46,11 @@ def _scatter(
     assembly: Assembly, submit: Callable[..., Any], workers: int, token: str, genomes: Array, trial: Trial
 ) -> "Outcome":
     grain = max(1, LANES // trial.episodes) if isinstance(assembly.task, CompiledTask) else 1
-    size = -(-len(genomes) // (workers * PARTS_PER_WORKER * grain)) * grain
-    starts = range(0, len(genomes), size)
-    futures = [submit(_score, token, assembly.experiment, genomes[at : at + size], at, trial) for at in starts]
+    futures, at = [], 0
+    while at < len(genomes):  # the parts shrink, so that no worker waits long for another at the end
+        size = math.ceil((len(genomes) - at) / (2 * workers * grain)) * grain
+        futures.append(submit(_score, token, assembly.experiment, genomes[at : at + size], at, trial))
+        at += size
     parts: list[Outcome] = [future.result() for future in futures]
     return parts[0].join(parts)
 
