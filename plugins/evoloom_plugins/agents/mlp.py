@@ -49,6 +49,28 @@ def _one_hot(life: Life, network: Network, weight: int, total: Real) -> Real:
     return total
 
 
+def _layer(life: Life, read: int, weight: int, inputs: int, units: int) -> None:
+    """From the sums in the ``inputs`` rows at ``read`` to those in the next ``units`` rows."""
+    memory = life.memory
+    for row in range(read, read + inputs):
+        store(memory, row, tanh(load(memory, row)))
+    for unit in range(units):
+        total = load(life.parameters, weight + units * inputs + unit)
+        store(memory, read + inputs + unit, _weighted(life, weight + unit * inputs, memory, read, inputs, total))
+
+
+def _narrow_layer(life: Life, read: int, weight: int, inputs: int, units: int) -> None:
+    """The same bits for one or two units, whose sums would leave the processor waiting in a pass of their own."""
+    parameters, last = life.parameters, units - 1
+    one, other = load(parameters, weight + units * inputs), load(parameters, weight + units * inputs + last)
+    for row in range(inputs):
+        value = tanh(load(life.memory, read + row))
+        one = fma(load(parameters, weight + row), value, one)
+        other = fma(load(parameters, weight + last * inputs + row), value, other)
+    store(life.memory, read + inputs, one)
+    store(life.memory, read + inputs + last, other)
+
+
 def _dense(life: Life, network: Network) -> None:
     parameters, memory, sizes = life.parameters, life.memory, network.sizes
     inputs, units = sizes[0], sizes[1]
@@ -62,11 +84,10 @@ def _dense(life: Life, network: Network) -> None:
     read, weight = 0, units * (inputs + 1)
     for layer in range(2, len(sizes)):
         inputs, units = units, sizes[layer]
-        for row in range(read, read + inputs):  # a pass of its own lets the processor overlap many units
-            store(memory, row, tanh(load(memory, row)))
-        for unit in range(units):
-            total = load(parameters, weight + units * inputs + unit)
-            store(memory, read + inputs + unit, _weighted(life, weight + unit * inputs, memory, read, inputs, total))
+        if units > 2:
+            _layer(life, read, weight, inputs, units)
+        else:
+            _narrow_layer(life, read, weight, inputs, units)
         read, weight = read + inputs, weight + units * (inputs + 1)
 
 
