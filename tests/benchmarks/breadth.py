@@ -87,6 +87,7 @@ def growth():
         ("steps in a life", "experiment=maze stop.generations=2 environment.life={}", 400_000),
         ("cells in a maze", "experiment=maze stop.generations=20 environment.rows=30 environment.columns={}", 90),
     ):
+        apart(_in_python, line.format(base))  # so that neither has to compile
         small, large = (apart(_in_python, line.format(size)) for size in (base, 10 * base))
         key = line.split()[-1].format(base)
         yield name, f"`{key}`", f"{large[1] / small[1]:.1f} times", f"{small[3]:.0f} to {large[3]:.0f} MB"
