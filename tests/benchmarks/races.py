@@ -36,14 +36,22 @@ def _maze():
     return race(ours("experiment=maze"), functools.partial(jax_maze.run, generations=100))
 
 
+def _deep():
+    from peers import jax_acrobot
+
+    line = "agent.hidden=[256,256] stop.evaluations=1000"
+    return race(ours(line), functools.partial(jax_acrobot.run_deep, evaluations=1000), rounds=3)
+
+
 def papers():
     yield "Work", "evoloom", "JAX", "Times JAX", "DEAP and Gymnasium"
     for hidden, population in ((128, 50), (16, 10)):
         mine, jax, usual = apart(_acrobot, hidden, population)
         name = f"Acrobot GA, {hidden} units, {population} individuals"
         yield name, millions(mine), millions(jax), f"{mine / jax:.1f}", millions(usual)
-    mine, jax = apart(_maze)
-    yield "Maze, 100 learners", millions(mine), millions(jax), f"{mine / jax:.1f}", ""
+    for name, contest in (("Maze, 100 learners", _maze), ("Acrobot GA, 2 layers of 256 units", _deep)):
+        mine, jax = apart(contest)
+        yield name, millions(mine), millions(jax), f"{mine / jax:.1f}", ""
 
 
 def _evosax(task, population, generations):

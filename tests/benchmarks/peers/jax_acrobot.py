@@ -14,24 +14,52 @@ PARAMS = acrobot.EnvParams()
 SPEEDS = jnp.array([[4 * jnp.pi], [9 * jnp.pi]])
 
 
-def fitness(genomes, hidden):
-    """Individuals are the last axis of the state and the first of the weights, the faster layout of those tried."""
-    w1 = genomes[:, : 6 * hidden].reshape(-1, 6, hidden).transpose(1, 0, 2)
-    b1, w2, b2 = genomes[:, 6 * hidden : 7 * hidden], genomes[:, 7 * hidden : -1], genomes[:, -1]
+def heights(control, count):
+    """The mean heights of ``count`` Acrobots, which lie along the last axis of the state."""
 
     def step(carry, _):
         state, cos, sin, total = carry
-        inputs = (cos[0], sin[0], cos[1], sin[1], *(state[2:] / SPEEDS))
-        units = jnp.tanh(sum((w * x[:, None] for w, x in zip(w1, inputs, strict=True)), b1))
-        torque = jnp.tanh((units * w2).sum(axis=1) + b2)
+        torque = control((cos[0], sin[0], cos[1], sin[1], *(state[2:] / SPEEDS)))
         moved = jax.vmap(acrobot.rk4, (1, None), 1)(jnp.vstack([state, torque]), PARAMS)
         angles = moved[:2] - 2 * jnp.pi * jnp.round(moved[:2] / (2 * jnp.pi))
         cos, sin = jnp.cos(angles), jnp.sin(angles)
         height = (2 - cos[0] - cos[0] * cos[1] + sin[0] * sin[1]) / 4
         return (jnp.vstack([angles, moved[2:4].clip(-SPEEDS, SPEEDS)]), cos, sin, total + height), None
 
-    zeros = jnp.zeros((4, len(genomes)))
+    zeros = jnp.zeros((4, count))
     return jax.lax.scan(step, (zeros, zeros[:2] + 1, zeros[:2], zeros[0]), length=STEPS)[0][3] / STEPS
+
+
+def fitness(genomes, hidden):
+    """Individuals are the first axis of the weights, which is the faster layout of those tried."""
+    w1 = genomes[:, : 6 * hidden].reshape(-1, 6, hidden).transpose(1, 0, 2)
+    b1, w2, b2 = genomes[:, 6 * hidden : 7 * hidden], genomes[:, 7 * hidden : -1], genomes[:, -1]
+
+    def control(inputs):
+        units = jnp.tanh(sum((w * x[:, None] for w, x in zip(w1, inputs, strict=True)), b1))
+        return jnp.tanh((units * w2).sum(axis=1) + b2)
+
+    return heights(control, len(genomes))
+
+
+@jax.jit
+def deep_fitness(key):
+    """One network of two layers of 256 units at a time, so that its weights stay in cache. Nothing evolves."""
+    layers = [jax.random.rademacher(key, shape, jnp.float32) for shape in ((7, 256), (257, 256), (257, 1))]
+
+    def control(inputs):
+        values = jnp.concatenate(inputs)
+        for layer in layers:
+            values = jnp.tanh(jnp.append(values, 1.0) @ layer)
+        return values
+
+    return heights(control, 1)
+
+
+def run_deep(seed, evaluations):
+    """The best fitness, and the steps made."""
+    keys = jax.random.split(jax.random.key(seed, impl="rbg"), evaluations)
+    return max(float(deep_fitness(key)[0]) for key in keys), evaluations * STEPS
 
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
