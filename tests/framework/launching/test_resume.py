@@ -45,19 +45,17 @@ def kill_until_done(words, folder, rng):
 
 
 def test_sweeps_killed_again_and_again_equal_unbroken_ones(tmp_path):
-    algorithms, rng, hit = registry.names("algorithm"), random.Random(0), set()
-    for line in (MAZE, CARTPOLE):
-        words = [
-            *line.split(),
-            f"algorithm={','.join(algorithms)}",
-            "skip_mismatched=true",
-            "report=false",
-            "workers=2",
-        ]
-        command("run", *words, "out=whole", cwd=tmp_path)
-        hit |= kill_until_done([*words, "checkpoint_seconds=0", "out=killed"], tmp_path, rng)
+    """A short run can slip between two kills, so an algorithm that is spared gets another seed."""
+    spared, rng = set(registry.names("algorithm")), random.Random(0)
+    for seed in range(6):
+        algorithms = ",".join(sorted({*spared, "es"}))  # one at least must suit each encoding
+        for line in (MAZE, CARTPOLE) if spared else ():
+            words = f"{line} algorithm={algorithms} seed={seed} skip_mismatched=true report=false workers=2".split()
+            command("run", *words, "out=whole", cwd=tmp_path)
+            hit = kill_until_done([*words, "checkpoint_seconds=0", "out=killed"], tmp_path, rng)
+            spared -= {evoloom.load_run(folder).config["algorithm"]["name"] for folder in hit}
+    assert not spared
     assert stored_bits(tmp_path / "killed") == stored_bits(tmp_path / "whole")
-    assert {evoloom.load_run(folder).config["algorithm"]["name"] for folder in hit} == set(algorithms)
 
 
 @pytest.mark.parametrize(("number", "runs"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2)])
