@@ -1,7 +1,7 @@
 # Build with: mkdocs build --strict -f .mkdocs.yml
 site_name: evoloom
 theme:
-  name: readthedocs
+  name: mkdocs
   highlightjs: false
 exclude_docs: |
   __pycache__/
