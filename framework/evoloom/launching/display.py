@@ -27,7 +27,7 @@ class Display(contextlib.ExitStack):
         self.console, self.total, self.pick = console, total, min if minimise else max
         self.done = 0
         self.best: list[float] = []
-        self.due = time.monotonic() + QUIET_SECONDS if console else math.inf
+        self.due = math.inf
         self.origin: tuple[float, float] | None = None  # when work was first seen, and how much was done then
         self.live: Live | None = None
 
@@ -41,7 +41,7 @@ class Display(contextlib.ExitStack):
         """Show the finished runs plus those under way, if it is time to."""
         now, share = time.monotonic(), (self.done + sum(fractions)) / self.total
         if self.origin is None and share > 0:
-            self.origin = now, share
+            self.origin, self.due = (now, share), now + QUIET_SECONDS if self.console else math.inf
         if now < self.due or self.console is None or self.origin is None:
             return
         best = self.pick([*self.best, *filter(math.isfinite, bests)], default=math.nan)

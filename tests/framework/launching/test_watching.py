@@ -22,7 +22,7 @@ def test_tensorboard_reads_the_history_across_a_resumed_run(tmp_path):
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_shows_the_best_fitness_and_the_time_left(terminal, monkeypatch):
-    clock = iter([0.0, 0.0, 10.0])
+    clock = iter([0.0, 10.0])
     monkeypatch.setattr(display, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     text = io.StringIO()
     with display.Display(Console(file=text, force_terminal=terminal, highlight=False, width=100), 4, False) as shown:
