@@ -1,7 +1,9 @@
 """Errors that the user can mend. The command prints them without a traceback."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class EvoloomError(Exception):
@@ -33,6 +35,14 @@ def nearest(word: str, choices: Iterable[str], prefix: str = "") -> str:
 def missing_extra(purpose: str, extra: str) -> EvoloomError:
     """The error for an optional dependency that is not installed."""
     return EvoloomError(f'{purpose} needs an extra. In evoloom\'s folder, run: pip install ".[{extra}]"')
+
+
+def import_extra(module: str, purpose: str, extra: str) -> Any:
+    """An optional dependency, or the error that says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise missing_extra(purpose, extra) from None
 
 
 def one_line(error: BaseException) -> str:

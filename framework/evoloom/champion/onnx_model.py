@@ -8,7 +8,7 @@ import numpy as np
 
 from evoloom.champion.network import TIE, Network
 from evoloom.champion.outputs import MARK
-from evoloom.errors import missing_extra
+from evoloom.errors import import_extra
 
 OPSET, IR_VERSION = 17, 8  # of ONNX 1.12, so that older runtimes load it
 
@@ -17,11 +17,8 @@ class _Graph:
     """Call it to add a node. An input is an earlier node's name, or an array that becomes a constant."""
 
     def __init__(self) -> None:
-        try:
-            import onnx
-        except ImportError:
-            raise missing_extra("Exporting to ONNX", "onnx") from None
-        self.onnx, self.types = onnx, onnx.TensorProto
+        self.onnx = import_extra("onnx", "Exporting to ONNX", "onnx")
+        self.types = self.onnx.TensorProto
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 

@@ -63,7 +63,7 @@ class LifeEvaluator(Evaluator):
     def __init__(self, task: Episodic, controller: Controller, state_size: int = 0) -> None:
         self.controller = controller
         self.space = Workspace(task, controller, state_size)
-        self._enrol = ready(kernel(kernels.enrol), np.empty((0, 4), np.uint64), 0, 0, np.uint64(0), np.uint64(0))
+        self._enrol = ready(kernel(kernels.enrol), self.space.books.keys, 0, 0, np.uint64(0), np.uint64(0))
 
     @abstractmethod
     def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> Any:
@@ -71,7 +71,7 @@ class LifeEvaluator(Evaluator):
 
     def lives(self, count: int, first: int, trial: Trial) -> Array:
         """See ``life.enrol``."""
-        lives = np.empty((count * trial.episodes, 4), np.uint64)
+        lives = np.empty((count * trial.episodes, kernels.QUEUE + 1), np.uint64)
         own = streams.key(trial.seed, "held-out lives" if trial.heldout else "lives", trial.generation)
         self._enrol(lives, first, trial.episodes, episode_stream(trial), own)
         return lives

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from evoloom.errors import missing_extra
+from evoloom.errors import import_extra
 from evoloom.running.progress import Progress
 from evoloom.running.result import Run
 from evoloom.running.runner import Callback
@@ -11,11 +11,7 @@ from evoloom.running.runner import Callback
 
 def writer_class() -> Any:
     """tensorboardX's writer, or the line that installs it."""
-    try:
-        from tensorboardX import SummaryWriter
-    except ImportError:
-        raise missing_extra("TensorBoard", "tensorboard") from None
-    return SummaryWriter
+    return import_extra("tensorboardX", "TensorBoard", "tensorboard").SummaryWriter
 
 
 class TensorBoard(Callback):

@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor
 from typing import TYPE_CHECKING, Any
 
 from evoloom.arrays import Array
-from evoloom.errors import EvoloomError, missing_extra, one_line
+from evoloom.errors import EvoloomError, import_extra, one_line
 from evoloom.evaluation.scaling import Trial
 from evoloom.lanes import LANES
 from evoloom.roles.environment import CompiledTask
@@ -99,11 +99,7 @@ def scorer(assembly: Assembly, workers: int, dask: str | None) -> Iterator[Calla
 
 def dask_client() -> Any:
     """Dask's client class, or the line that installs it."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("Dask", "dask") from None
-    return Client
+    return import_extra("distributed", "Dask", "dask").Client
 
 
 def _connect(address: str) -> Any:

@@ -44,8 +44,7 @@ class FastEA(Algorithm[Survivors]):
         return survivors.with_children(state, children, context)
 
     def tell(self, state: Survivors, genomes: Array, scores: Scores, context: Context) -> Survivors:
-        best = [scores.fitness.argmax()]
-        return survivors.best_of(state, genomes[best], scores.fitness[best], 1, context)
+        return survivors.best_of(state, genomes, scores.fitness, 1, context)
 
 
 @functools.lru_cache(maxsize=8)
