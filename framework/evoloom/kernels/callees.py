@@ -16,6 +16,9 @@ class Callee(Compiler):  # type: ignore[misc]
 
 
 class _Linked(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """The kernel is optimised as a whole. Doing so at each level of calls too would take half as long again."""
+
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True

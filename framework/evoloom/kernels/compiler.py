@@ -6,6 +6,7 @@ digest of everything that it can reach, and an edited kernel is a different entr
 
 import dis
 import functools
+import gc
 import hashlib
 import pickle
 import random
@@ -134,11 +135,16 @@ def _dispatcher(function: Callable[..., Any], entry: bool) -> Any:
 
 
 def _compile(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    collecting = gc.isenabled()
+    gc.disable()  # Numba makes a million objects that live on, and searching them for garbage takes a tenth of the time
     try:
         with announced():
             return compile_for(signature)
     except (NumbaError, UnsupportedBytecodeError, ValueError) as error:
         raise EvoloomError(blame(error, _compiled)) from error
+    finally:
+        if collecting:
+            gc.enable()
 
 
 _loop = functools.cache(simd.simd_loop)
