@@ -128,9 +128,19 @@ def load32(array: Array, place: int) -> Real:
     return array[place : place + LANES].copy()
 
 
-def load64(array: Floats, place: int) -> Real:
-    """The same for a float64 vector."""
-    return load32(array, place)
+def load64(array: Array, place: int) -> Real:
+    """The same as an ordinary row, from a float64 or an int8 vector."""
+    return to64(load32(array, place))
+
+
+def singles(table: Floats) -> Array:
+    """A table's memory as a float32 table of twice the rows, which ``load``, ``store`` and ``head`` take too."""
+    return table.view(np.float32).reshape(-1, LANES)
+
+
+def fill(table: Floats, row: int, source: Array, owners: Array) -> None:
+    """Set ``LANES`` rows from ``row`` on: each lane takes those columns of the row of ``source`` that it owns."""
+    table[row : row + LANES] = source[owners, row : row + LANES].T
 
 
 def store32(array: Array, place: int, row: Real) -> None:

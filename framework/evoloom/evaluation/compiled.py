@@ -25,7 +25,7 @@ CALL_SECONDS = 0.1  # Ctrl-C waits for the kernel to return
 class CompiledEvaluator(LifeEvaluator):
     """Runs whole lives, and returns to Python only a few times a second."""
 
-    name = "compiled"
+    name, literal = "compiled", True
 
     def __init__(self, task: CompiledTask, controller: Controller, scaler: Scaler) -> None:
         world = task.world(Occasion(0))
@@ -35,39 +35,42 @@ class CompiledEvaluator(LifeEvaluator):
         self.task, self._tables = task, (space.stack, space.batch, controller.settings)
         self._cursor, self._budget = np.zeros(4, np.int64), 1
         self._kernel = kernel(kernels.live, **bindings, **space.bindings)
-        self._ready: dict[bytes, Callable[..., bool]] = {}
-        self._for(world)
+        self._ready: dict[tuple[bytes, np.dtype[Any]], Callable[..., bool]] = {}
+        self._world = world
 
-    def _for(self, world: Any) -> Callable[..., bool]:
-        """The kernel for this type of world. Numba's own dispatch would look at every table in every call."""
+    def compile(self, dtype: np.dtype[Any]) -> None:
+        self._for(self._world, dtype)
+
+    def _for(self, world: Any, dtype: np.dtype[Any]) -> Callable[..., bool]:
+        """The kernel for these types. Numba's own dispatch would look at every table in every call."""
         try:
-            types = compute_fingerprint(world)
+            types = compute_fingerprint(world), dtype
         except (NotImplementedError, ValueError):  # such as for an enum
-            types = repr(numba.typeof(world)).encode()
+            types = repr(numba.typeof(world)).encode(), dtype
         if types not in self._ready:
             floats, lives = self.space.life.memory, self.space.batch.keys[0]  # any 2-D arrays of the right types
-            examples = (*self._tables, world, floats, lives, floats, floats, self._cursor, self._budget)
-            self._ready[types] = functools.partial(ready(self._kernel, *examples), *self._tables)
+            examples = (world, np.empty((1, 1), dtype), lives, floats, floats, self._cursor, self._budget)
+            self._ready[types] = functools.partial(ready(self._kernel, *self._tables, *examples), *self._tables)
         return self._ready[types]
 
-    def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
+    def live(self, parameters: Array, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         world = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout))
         self._cursor[:] = 0, len(lives), 0, 0
-        live, started = self._for(world), time.perf_counter()
+        live, started = self._for(world, parameters.dtype), time.perf_counter()
         while not live(world, parameters, lives, totals, learned, self._cursor, self._budget):
             # The budget decides only when the kernel pauses, so the clock changes no result.
             seconds, started = time.perf_counter() - started, time.perf_counter()
             self._budget = max(1, int(self._budget * CALL_SECONDS / max(seconds, CALL_SECONDS / 16)))
         return self.task.optimum(world) if self.task.optimum else None
 
-    def observe(self, parameters: Floats, trial: Trial, steps: int) -> Floats:
+    def observe(self, parameters: Array, trial: Trial, steps: int) -> Floats:
         parameters, lives, _, totals, learned = self.prepare(parameters, 0, trial)
         world, life = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout)), self.space.life
         self._cursor[:] = 0, len(lives), 0, 0
         seen = []
         for _ in range(steps):
             running = life.alive[0] > 0 if self._cursor[2] else None
-            over = self._for(world)(world, parameters, lives, totals, learned, self._cursor, 1)
+            over = self._for(world, parameters.dtype)(world, parameters, lives, totals, learned, self._cursor, 1)
             seen.append(life.observation.T[self.space.batch.numbers[0] >= 0 if running is None else running])
             if over:
                 break

@@ -1,12 +1,12 @@
 """What every evaluator offers."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from evoloom import streams
-from evoloom.arrays import Floats
+from evoloom.arrays import Array, Floats
 from evoloom.evaluation.scaling import Trial
 
 
@@ -35,14 +35,19 @@ class Evaluator(ABC):
     """Scores parameters. A row's outcome never depends on the other rows."""
 
     name: ClassVar[str]
+    literal = False
+    """Whether parameters may be int8, and may be the genomes themselves: it only reads them."""
 
     @abstractmethod
-    def evaluate(self, parameters: Floats, first: int, trial: Trial) -> Outcome:
+    def evaluate(self, parameters: Array, first: int, trial: Trial) -> Outcome:
         """Score ``(n, size)`` parameters, of which the first is individual number ``first``."""
 
-    def observe(self, parameters: Floats, trial: Trial, steps: int) -> Floats:
+    def observe(self, parameters: Array, trial: Trial, steps: int) -> Floats:
         """``(n, channels)`` raw observations from up to ``steps`` steps of these individuals' lives."""
         return np.empty((0, 0))
+
+    def compile(self, dtype: np.dtype[Any]) -> None:  # noqa: B027
+        """Get ready for parameters of this type, so that the first evaluation takes no longer than others."""
 
     def remember(self, on: bool) -> None:  # noqa: B027
         """Say whether a known score may be given again without evaluating."""

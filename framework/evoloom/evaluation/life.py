@@ -13,7 +13,7 @@ import numpy as np
 
 from evoloom.arrays import Array, Floats
 from evoloom.evaluation.scaling import FAR
-from evoloom.lanes import LANES, EachLane, Flag, Real, column, count, head, load, put_column, store, where
+from evoloom.lanes import LANES, EachLane, Flag, Real, column, count, fill, head, load, put_column, store, where
 from evoloom.maths import Key, clip, maximum, rint, split, uniform
 from evoloom.roles.agent import Life
 from evoloom.roles.channels import UNBOUNDED
@@ -122,7 +122,7 @@ def _draw(lane: int, life: Life, batch: Batch, row: int, step: int) -> None:
     life.noise[row, lane] = uniform(batch.keys[AGENT_KEY, lane], step * len(life.noise) + row)
 
 
-def _begin(life: Life, batch: Batch, settings: Any, parameters: Floats, lives: Array) -> None:
+def _begin(life: Life, batch: Batch, settings: Any, parameters: Array, lives: Array) -> None:
     """Give each lane the life that ``batch.numbers`` names. Spare lanes repeat the first, dead."""
     for lane in range(LANES):
         number = batch.numbers[0 if batch.numbers[lane] < 0 else lane]
@@ -137,6 +137,9 @@ def _begin(life: Life, batch: Batch, settings: Any, parameters: Floats, lives: A
             individual = parameters[batch.keys[INDIVIDUAL, lane]]
             for row in range(len(individual)):
                 own[lane, row] = individual[row]
+    elif parameters.shape[1] >= LANES:
+        for row in range(0, parameters.shape[1], LANES):
+            fill(life.parameters, min(row, parameters.shape[1] - LANES), parameters, batch.keys[INDIVIDUAL])
     else:
         for row in range(parameters.shape[1]):
             for lane in range(LANES):
@@ -314,7 +317,7 @@ def live(
     batches: Batch,
     settings: Any,
     world: Any,
-    parameters: Floats,
+    parameters: Array,
     lives: Array,
     totals: Floats,
     learned: Floats,

@@ -39,7 +39,8 @@ class LifeEvaluator(Evaluator):
         batch.scaling[:] = trial.scaling
         totals = np.empty((len(lives), batch.totals.shape[1]))
         learned = np.empty((len(lives), parameters.shape[1] * self._lamarckian))
-        return np.ascontiguousarray(parameters, float), lives, trial, totals, learned
+        small = self.literal and parameters.dtype == np.int8
+        return np.ascontiguousarray(parameters, np.int8 if small else float), lives, trial, totals, learned
 
     def evaluate(self, parameters: Floats, first: int, trial: Trial) -> Outcome:
         count, arguments = len(parameters), self.prepare(parameters, first, trial)

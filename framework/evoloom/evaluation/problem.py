@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from evoloom import streams
-from evoloom.arrays import Floats
+from evoloom.arrays import Array, Floats
 from evoloom.errors import EvoloomError, Mismatch
 from evoloom.evaluation import kinds
 from evoloom.evaluation.bindings import task_bindings
@@ -20,6 +20,7 @@ from evoloom.experiment.definition import Experiment
 from evoloom.lanes import LANES
 from evoloom.roles.agent import Controller
 from evoloom.roles.channels import Channels
+from evoloom.roles.encoding import literal_dtype
 from evoloom.roles.environment import CompiledTask, Episodic, Occasion, Reduction, Stepped, Task
 from evoloom.roles.objective import Objective
 from evoloom.roles.python_controller import PythonController
@@ -125,7 +126,28 @@ class Problem:
         if isinstance(self.task, Stepped):
             arguments.append(self._maker)
         evaluator: Evaluator = make(*arguments)
+        evaluator.compile(np.dtype(float) if self._literal is None else self._literal)
         return evaluator
+
+    @cached_property
+    def _literal(self) -> np.dtype[Any] | None:
+        return literal_dtype(self._experiment.encoding, self.layout)
+
+    def decode(self, genomes: Array) -> Floats:
+        """The parameters of ``(n, genes)`` genomes."""
+        experiment = self._experiment
+        parameters = experiment.encoding.decode(genomes, self.layout)
+        if block := self.layout.illegal(parameters):
+            raise EvoloomError(
+                f"{experiment.name('algorithm')} and {experiment.name('encoding')} give {block.name} a value "
+                f"that is no {block.kind}. Use another encoding, or an algorithm that varies with context.toolbox."
+            )
+        return parameters
+
+    def readable(self, genomes: Array) -> Array:
+        """The same numbers for the evaluator, without a copy where it needs none."""
+        literal = self._literal is not None and self.evaluator.literal and genomes.dtype == self._literal
+        return genomes if literal else self.decode(genomes)
 
     def close(self) -> None:
         """Close whatever evaluations have opened. Later ones open it again."""
@@ -160,9 +182,7 @@ class Problem:
         genomes = encoding.sample_genomes(individuals, self.layout, streams.generator(seed, "first scaling"))
         trial = Trial(seed, 0, False, episodes, self._scaler.by_bounds)
         try:
-            return self._scaler.first_moments(
-                self.evaluator.observe(encoding.decode(genomes, self.layout), trial, steps)
-            )
+            return self._scaler.first_moments(self.evaluator.observe(self.readable(genomes), trial, steps))
         finally:
             self.close()
 
@@ -188,11 +208,11 @@ class Problem:
     def _tests(self) -> list["Problem"]:
         return [Problem(self._experiment, task) for task, _, _ in self.task.exam or ()]
 
-    def passes(self, parameters: Floats, scaling: Floats, seed: int) -> bool:
-        """Whether one individual's ``(size,)`` parameters pass the task's exam, if it has one."""
+    def passes(self, genome: Array, scaling: Floats, seed: int) -> bool:
+        """Whether a genome passes the task's exam, if it has one."""
         for number, (test, (_, episodes, good)) in enumerate(zip(self._tests, self.task.exam or (), strict=True)):
             trial = Trial(seed, EXAM_GENERATION + number, True, episodes, scaling)
-            means = test.evaluator.evaluate(np.atleast_2d(parameters), 0, trial).measures[0]
+            means = test.evaluator.evaluate(test.readable(genome[None]), 0, trial).measures[0]
             if not good(dict(zip(test.measures, means.tolist(), strict=True))):
                 return False
         return True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rich.filesize import decimal
 
 from evoloom import streams
-from evoloom.arrays import Array, Floats
+from evoloom.arrays import Array
 from evoloom.errors import EvoloomError, nearest
 from evoloom.evaluation.problem import Problem
 from evoloom.evaluation.scaling import Trial
@@ -134,22 +134,11 @@ class Assembly:
             for name, agent in agents.items()
         }
 
-    def decode(self, genomes: Array) -> Floats:
-        """The parameters of ``(n, genes)`` genomes."""
-        parameters = self.experiment.encoding.decode(genomes, self.layout)
-        if block := self.layout.illegal(parameters):
-            raise EvoloomError(
-                f"{self.experiment.name('algorithm')} and {self.experiment.name('encoding')} give {block.name} a value "
-                f"that is no {block.kind}. Use another encoding, or an algorithm that varies with context.toolbox."
-            )
-        return parameters
-
     def score(self, genomes: Array, first: int, trial: Trial) -> "Outcome":
         """Decode and evaluate genomes, a batch at a time. The first is individual number ``first``."""
-        size, evaluate = self.problem.batch(trial.episodes), self.problem.evaluator.evaluate
+        problem = self.problem
+        size, evaluate, readable = problem.batch(trial.episodes), problem.evaluator.evaluate, problem.readable
         if len(genomes) <= size:
-            return evaluate(self.decode(genomes), first, trial)
-        parts = [
-            evaluate(self.decode(genomes[at : at + size]), first + at, trial) for at in range(0, len(genomes), size)
-        ]
+            return evaluate(readable(genomes), first, trial)
+        parts = [evaluate(readable(genomes[at : at + size]), first + at, trial) for at in range(0, len(genomes), size)]
         return parts[0].join(parts)

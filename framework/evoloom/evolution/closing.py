@@ -64,14 +64,14 @@ def unscored_run(generations: Generations, progress: Progress, stopped_by: str, 
         raise EvoloomError(
             f"All {progress.evaluations:,} evaluations gave NaN or infinite {assembly.fitness}. Check the environment."
         )
-    history, parameters = progress.history(), assembly.decode(champion.genome[None])[0]
+    history, parameters = progress.history(), assembly.problem.decode(champion.genome[None])[0]
     last = row_of(progress) | ({} if context.noisy else {"validation": champion.fitness})
     for name, value in last.items():
         history.setdefault(name, np.full(progress.generations, np.nan))[-1] = value
     archive = generations.algorithm.archive(progress.state, context)
     solution = assembly.problem.solution(parameters) if assembly.experiment.agent is None else None
     if archive:
-        rows = assembly.decode(archive.genomes)
+        rows = assembly.problem.decode(archive.genomes)
         named = type(solution) is dict and assembly.layout.fixed
         archive = archive._replace(solutions=list(map(assembly.problem.solution, rows)) if named else rows)
     return Run(

@@ -134,8 +134,6 @@ class _Loop:
     def _examined(self, progress: Progress) -> Progress | None:
         """The generation's best as champion, if it passes the task's exam."""
         best = progress.latest
-        if best and self.assembly.problem.passes(
-            self.assembly.decode(best.genome[None])[0], best.scaling, progress.seed
-        ):
+        if best and self.assembly.problem.passes(best.genome, best.scaling, progress.seed):
             return progress._replace(champion=best)
         return None

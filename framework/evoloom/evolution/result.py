@@ -169,7 +169,7 @@ class Run(Summary):
             raise EvoloomError(
                 "The installed plugins lay out their parameters differently from this run's. Install its versions."
             )
-        vector: Floats = assembly.decode(self.champion.genome[None])[0]
+        vector: Floats = assembly.problem.decode(self.champion.genome[None])[0]
         return vector
 
     def policy(self, trust: bool = False) -> "Policy":

@@ -58,7 +58,7 @@ class Search:
         """The next generation, each as a function would get it. Until ``tell``, it is the same each time."""
         if self._proposal is None:
             self._proposal = self._generations.propose(self.progress)
-        return [self._assembly.problem.solution(row) for row in self._assembly.decode(self._proposal.genomes)]
+        return [self._assembly.problem.solution(row) for row in self._assembly.problem.decode(self._proposal.genomes)]
 
     def tell(self, values: Iterable[Any]) -> None:
         """Take a score for each solution, in order: a number, or its measures as a sequence or by name.

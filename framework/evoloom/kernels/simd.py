@@ -62,6 +62,24 @@ def shuffle(builder: Any, left: Any, right: Any, picks: Sequence[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(INDEX, len(picks))(list(picks)))
 
 
+def transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Each round takes the even and the odd entries, which moves one bit of the column into the row."""
+    for _ in range(LANES.bit_length() - 1):
+        pairs = list(zip(rows[::2], rows[1::2], strict=True))
+        rows = [shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
+    return rows
+
+
+def vector_at(builder: Any, array: Any, place: Any) -> Any:
+    """The address of ``LANES`` entries of an array, from a flat index on."""
+    return builder.bitcast(builder.gep(array.data, [place]), ir.VectorType(array.data.type.pointee, LANES).as_pointer())
+
+
+def as_reals(builder: Any, vector: Any) -> Any:
+    """A vector of float64 or of signed integers, as a row."""
+    return vector if vector.type.element == DOUBLE else builder.sitofp(vector, VECTORS[REALS])
+
+
 def _like(value: Any, element: Any) -> Any:
     return ir.VectorType(element, LANES) if isinstance(value.type, ir.VectorType) else element
 
@@ -159,7 +177,7 @@ type_callable(lanes.across)(lambda _context: lambda row: types.float64 if row ==
 @lower_builtin(lanes.spread, types.Any)  # type: ignore[untyped-decorator]
 def as_row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """The last argument, which is a row or a number, as a row."""
-    if signature.args[-1] == REALS:
+    if isinstance(signature.args[-1], Row):
         return args[-1]
     return splat(builder, context.cast(builder, args[-1], signature.args[-1], types.float64))
 

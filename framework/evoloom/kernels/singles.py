@@ -9,7 +9,19 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from evoloom import lanes
-from evoloom.kernels.simd import FLAGS, INDEX, REALS, SINGLES, VECTORS, WORD, shuffle, splat
+from evoloom.kernels.simd import (
+    FLAGS,
+    INDEX,
+    REALS,
+    SINGLES,
+    VECTORS,
+    WORD,
+    as_reals,
+    shuffle,
+    splat,
+    transposed,
+    vector_at,
+)
 from evoloom.lanes import LANES
 
 VECTOR, WORDS, BYTE = VECTORS[SINGLES], ir.VectorType(INDEX, LANES), ir.IntType(8)
@@ -23,12 +35,15 @@ def _primitive(function: Any, typer: Callable[..., Any]) -> Any:
 def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """The address of the row that starts at a place in a vector."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
-    place = context.cast(builder, args[1], signature.args[1], types.int64)
-    return builder.bitcast(builder.gep(array.data, [place]), ir.VectorType(array.data.type.pointee, LANES).as_pointer())
+    return vector_at(builder, array, context.cast(builder, args[1], signature.args[1], types.int64))
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(_row(context, builder, signature, args), align=4)
+
+
+def _load64(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return as_reals(builder, builder.load(_row(context, builder, signature, args), align=1))
 
 
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -36,13 +51,9 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
 
 
 def _transpose(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    """Each round takes the even and the odd entries, which moves one bit of the column into the row."""
     first = _row(context, builder, signature, args)
     places = [builder.gep(first, [WORD(row)]) for row in range(LANES)]
-    rows = [builder.load(place, align=4) for place in places]
-    for _ in range(LANES.bit_length() - 1):
-        pairs = list(zip(rows[::2], rows[1::2], strict=True))
-        rows = [shuffle(builder, *pair, range(odd, 2 * LANES, 2)) for odd in (0, 1) for pair in pairs]
+    rows = transposed(builder, [builder.load(place, align=4) for place in places])
     for row, place in zip(rows, places, strict=True):
         builder.store(row, place, align=4)
 
@@ -90,14 +101,14 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), args)
 
 
-def _given(array: Any, place: Any, result: Any, row: Any = SINGLES, entry: Any = types.float32) -> Any:
+def _given(array: Any, place: Any, result: Any, row: Any = SINGLES, entries: Any = (types.float32,)) -> Any:
     """``result``, if the arguments have the right types."""
-    vector = isinstance(array, types.Array) and (array.dtype, array.ndim, array.layout) == (entry, 1, "C")
+    vector = isinstance(array, types.Array) and (array.ndim, array.layout) == (1, "C") and array.dtype in entries
     return result if vector and isinstance(place, types.Integer) and row == SINGLES else None
 
 
 _primitive(lanes.load32, lambda array, place: _given(array, place, SINGLES))(_load)
-_primitive(lanes.load64, lambda array, place: _given(array, place, REALS, entry=types.float64))(_load)
+_primitive(lanes.load64, lambda array, place: _given(array, place, REALS, entries=(types.float64, types.int8)))(_load64)
 _primitive(lanes.store32, lambda array, place, row: _given(array, place, types.none, row))(_store)
 _primitive(lanes.transpose32, lambda array, place: _given(array, place, types.none))(_transpose)
 _primitive(lanes.look_up, lambda array, place, digit, entries: _given(array, place, SINGLES, entries))(_look_up)

@@ -9,10 +9,23 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 from evoloom import lanes
-from evoloom.kernels.simd import DOUBLE, INDEX, REALS, WORD, as_row, shuffle, splat
+from evoloom.kernels.simd import (
+    DOUBLE,
+    INDEX,
+    REALS,
+    SINGLES,
+    WORD,
+    as_reals,
+    as_row,
+    shuffle,
+    splat,
+    transposed,
+    vector_at,
+)
 from evoloom.lanes import LANES
 
-TABLE = types.Array(types.float64, 2, "C")
+TABLE, TABLE32 = types.Array(types.float64, 2, "C"), types.Array(types.float32, 2, "C")
+ROWS = {TABLE: REALS, TABLE32: SINGLES}
 VECTOR = ir.VectorType(DOUBLE, LANES)
 LANE_NUMBERS = VECTOR(list(range(LANES)))
 
@@ -24,13 +37,13 @@ def _primitive(function: Any, typer: Callable[..., Any]) -> Any:
 
 def _open(context: Any, builder: Any, signature: Any, args: Any, at: int = 1) -> tuple[Any, Any]:
     """The table, and argument ``at`` as a 64-bit integer."""
-    table = context.make_array(TABLE)(context, builder, args[0])
+    table = context.make_array(signature.args[0])(context, builder, args[0])
     return table, context.cast(builder, args[at], signature.args[at], types.int64)
 
 
 def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table, row = _open(context, builder, signature, args)
-    return builder.bitcast(builder.gep(table.data, [builder.mul(row, WORD(LANES))]), VECTOR.as_pointer())
+    return vector_at(builder, table, builder.mul(row, WORD(LANES)))
 
 
 def addresses(builder: Any, start: Any, places: Any) -> list[Any]:
@@ -59,6 +72,25 @@ def _head(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return table._getvalue()
 
 
+def _singles(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    table, view = context.make_array(TABLE)(context, builder, args[0]), context.make_array(TABLE32)(context, builder)
+    shape = [builder.shl(builder.extract_value(table.shape, 0), WORD(1)), WORD(LANES)]
+    data = builder.bitcast(table.data, view.data.type)
+    context.populate_array(view, data=data, shape=shape, strides=[WORD(4 * LANES), WORD(4)], itemsize=4, meminfo=None)
+    return view._getvalue()
+
+
+def _fill(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    table, row = _open(context, builder, signature, args)
+    source, owners = (context.make_array(signature.args[at])(context, builder, args[at]) for at in (2, 3))
+    width = builder.extract_value(source.shape, 1)
+    starts = (builder.mul(builder.load(builder.gep(owners.data, [WORD(lane)])), width) for lane in range(LANES))
+    own = [builder.load(vector_at(builder, source, builder.add(start, row)), align=1) for start in starts]
+    for at, entries in enumerate(transposed(builder, own)):
+        place = builder.mul(builder.add(row, WORD(at)), WORD(LANES))
+        builder.store(as_reals(builder, entries), vector_at(builder, table, place), align=8)
+
+
 def _column(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
     table, lane = _open(context, builder, signature, args)
     rows = range(len(signature.args[2]))
@@ -66,11 +98,11 @@ def _column(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.load(_row(context, builder, signature, args), align=8)
+    return builder.load(_row(context, builder, signature, args), align=4)
 
 
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    builder.store(as_row(context, builder, signature, args), _row(context, builder, signature, args), align=8)
+    builder.store(as_row(context, builder, signature, args), _row(context, builder, signature, args), align=4)
 
 
 def _joined(builder: Any, parts: list[Any]) -> Any:
@@ -149,9 +181,21 @@ def _given(table: Any, index: Any, result: Any, places: Any = REALS) -> Any:
     return result if table == TABLE and isinstance(index, types.Integer) and places == REALS else None
 
 
-_primitive(lanes.head, lambda table, rows: _given(table, rows, TABLE))(_head)
-_primitive(lanes.load, lambda table, row: _given(table, row, REALS))(_load)
-_primitive(lanes.store, lambda table, row, value: _given(table, row, types.none))(_store)
+def _entries(table: Any, row: Any) -> Any:
+    """The type of a row of a table of either precision."""
+    return ROWS.get(table) if isinstance(row, types.Integer) else None
+
+
+def _stored(table: Any, row: Any, value: Any) -> Any:
+    plain = table == TABLE and isinstance(value, types.Number | types.Boolean)
+    return types.none if _entries(table, row) == (REALS if plain else value) else None
+
+
+_primitive(lanes.head, lambda table, rows: _entries(table, rows) and table)(_head)
+_primitive(lanes.singles, lambda table: _given(table, types.int64, TABLE32))(_singles)
+_primitive(lanes.load, lambda table, row: _entries(table, row))(_load)
+_primitive(lanes.store, lambda table, row, value: _stored(table, row, value))(_store)
+_primitive(lanes.fill, lambda table, row, source, owners: _given(table, row, types.none))(_fill)
 _primitive(lanes.gather, lambda table, rows, offset: _given(table, offset, REALS, rows))(_gather)
 _primitive(lanes.scatter, lambda table, rows, offset, value: _given(table, offset, types.none, rows))(_scatter)
 _primitive(lanes.fetch, lambda table, places, into, row: _given(into, row, types.none, places))(_fetch)

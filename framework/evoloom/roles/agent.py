@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evoloom.arrays import Floats
+from evoloom.arrays import Array, Floats
 from evoloom.lanes import LANES
 from evoloom.roles.channels import Channels
 from evoloom.roles.layout import Layout
@@ -67,10 +67,11 @@ class Controller:
     room: int = 0
     """If ``tabular``: numbers for the agent's own use in each lane of ``Life.parameters``, after the parameters and
     ``LANES`` zeros. Unlike ``memory``, they are not cleared at birth."""
-    load: Callable[[Life, Any, Floats, int], float] | None = None
+    load: Callable[[Life, Any, Array, int], float] | None = None
     """For a ``tabular`` agent that skips dead lanes and is not Lamarckian: ``load(life, settings, parameters, lane)``
-    runs at birth in place of the copy of one life's ``(size,)`` parameters, and writes what the stages read of them.
-    It returns the share of a core's cache that this takes, so that no more lives run abreast than fit there."""
+    runs at birth in place of the copy of one life's ``(size,)`` parameters, which are float64 or int8, and writes
+    what the stages read of them. It returns the share of a core's cache that this takes, so that no more lives run
+    abreast than fit there."""
     abreast: int = LANES
     """Lives that run side by side. An agent that skips dead lanes may ask for fewer, to stay in cache."""
     lamarckian: bool = False

@@ -3,6 +3,7 @@
 import contextlib
 import math
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,10 @@ class Encoding(GenomeEncoding):
     @abstractmethod
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         """New values for ``(n,)`` genes that the algorithm has chosen to mutate."""
+
+    def decode(self, genomes: Array, layout: Layout) -> Floats:
+        """By default a gene is a number, and -1 and +1 stand for the ends of its range."""
+        return layout.from_unit(genomes.astype(float))
 
     def sample(self, shape: tuple[int, int], rng: np.random.Generator) -> Array:
         """Random genomes: uniform over the alleles, or over [-1, 1) for real genes."""
@@ -116,3 +121,12 @@ class Encoding(GenomeEncoding):
         swap *= coins.reshape(left.shape)
         left ^= swap
         right ^= swap
+
+
+def literal_dtype(encoding: GenomeEncoding, layout: Layout) -> np.dtype[Any] | None:
+    """The dtype of genomes whose genes equal their parameters, so that a reader need not decode them."""
+    if not (isinstance(encoding, Encoding) and type(encoding).decode is Encoding.decode and layout.plain):
+        return None
+    if (alleles := encoding.alleles()) is None:
+        return None if any(block.bounded for block in layout.blocks) else np.dtype(float)
+    return alleles.dtype if alleles.dtype == np.int8 and set(alleles.tolist()) <= {-1, 0, 1} else None

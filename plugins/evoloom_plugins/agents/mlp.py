@@ -4,131 +4,112 @@ It acts as ``Controller.network`` says. It is written in rows, for the sake of i
 """
 
 import copy
+import functools
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, setting
-from evoloom.lanes import LANES, Real, count, fma, gather, load, spread, store
+from evoloom.lanes import LANES, count, head, load, singles, store, to32, to64
 from evoloom.maths import tanh
 from evoloom.vectors import limits, view, width, write_action
-from evoloom_plugins.agents import folding, options, packing, single, wide
+from evoloom_plugins.agents import dense, folding, options, packing, single, wide
 
 MAX_UNITS, MAX_WEIGHTS = 10**12, 10**17  # far past any memory, yet within a 64-bit index
 
 
 class Network(NamedTuple):
-    """Memory holds each layer's outputs in turn, from row 0, and then the rows of ``folding`` or ``wide``."""
+    """Memory holds each layer's outputs in turn, from row 0, and then what the passes in use need."""
 
     sizes: Array  # the one-hot inputs, then the units of each layer
     input_levels: Array
     limits: Floats
     bias: int  # the biases of a unit: 1 or 0
-    one_hot: bool
     outputs: int  # the row of the first output
-    folded: int  # the first row for folding, or 0 if this network is never folded
-    wide: int  # the same for the wide pass
-    plan: Array  # for the float32 pass: see `packing.plan`
+    spare: int  # the row after the last, from which `folding` or `wide` works
+    singles: int  # the row from which a small network's float32 tables lie
+    plan: Array  # for a large network in float32: see `packing.plan`
     weight_range: float
 
 
-def _bias(life: Life, network: Network, row: int) -> Real:
-    return load(life.parameters, row) if network.bias else spread(0.0)
+Pass = Callable[[Life, Network], None]  # it writes the sums of the outputs
+_dense, _dense_one_hot = dense.forward_with(tanh, dense.continuous), dense.forward_with(tanh, dense.one_hot)
+_dense32 = dense.forward_with(single.tanh32, dense.continuous)
 
 
-def _weighted(life: Life, weight: int, source: Floats, first: int, inputs: int, total: Real) -> Real:
-    for row in range(inputs):
-        total = fma(load(life.parameters, weight + row), load(source, first + row), total)
-    return total
+def _plain(life: Life, network: Network) -> None:
+    _dense(life.parameters, life.memory, life.observation, network.sizes, network.input_levels, network.bias)
 
 
-def _one_hot(life: Life, network: Network, weight: int, total: Real) -> Real:
-    for channel in range(len(life.observation)):
-        if network.input_levels[channel]:
-            total += gather(life.parameters, load(life.observation, channel), weight)
-        else:
-            total = _weighted(life, weight, life.observation, channel, 1, total)
-        weight += max(network.input_levels[channel], 1)
-    return total
+def _one_hot(life: Life, network: Network) -> None:
+    _dense_one_hot(life.parameters, life.memory, life.observation, network.sizes, network.input_levels, network.bias)
 
 
-def _layer(life: Life, network: Network, read: int, weight: int, inputs: int, units: int) -> None:
-    """From the sums in the ``inputs`` rows at ``read`` to those in the next ``units`` rows."""
-    memory = life.memory
-    for row in range(read, read + inputs):
-        store(memory, row, tanh(load(memory, row)))
-    for unit in range(units):
-        total = _bias(life, network, weight + units * inputs + unit)
-        store(memory, read + inputs + unit, _weighted(life, weight + unit * inputs, memory, read, inputs, total))
+def _tables32(life: Life, network: Network) -> tuple[Array, Array, Array]:
+    """The weights, the layers' values and the observation."""
+    table, size, channels = singles(life.memory)[2 * network.singles :], len(life.parameters), len(life.observation)
+    return table, table[size + channels :], head(table[size:], channels)
 
 
-def _narrow_layer(life: Life, network: Network, read: int, weight: int, inputs: int, units: int) -> None:
-    """The same bits for one or two units, whose sums would leave the processor waiting in a pass of their own."""
-    parameters, biases, last = life.parameters, weight + units * inputs, units - 1
-    one, other = _bias(life, network, biases), _bias(life, network, biases + last)
-    for row in range(inputs):
-        value = tanh(load(life.memory, read + row))
-        one = fma(load(parameters, weight + row), value, one)
-        other = fma(load(parameters, weight + last * inputs + row), value, other)
-    store(life.memory, read + inputs, one)
-    store(life.memory, read + inputs + last, other)
+def _round(life: Life, network: Network, age: float) -> None:
+    weights, _, _ = _tables32(life, network)
+    for row in range(len(life.parameters)):
+        store(weights, row, to32(load(life.parameters, row)))
 
 
-def _dense(life: Life, network: Network) -> None:
-    memory, sizes = life.memory, network.sizes
-    inputs, units = sizes[0], sizes[1]
-    for unit in range(units):
-        total = _bias(life, network, units * inputs + unit)
-        if network.one_hot:
-            total = _one_hot(life, network, unit * inputs, total)
-        else:  # the compiler knows this length, and unrolls the sum
-            total = _weighted(life, unit * inputs, life.observation, 0, len(life.observation), total)
-        store(memory, unit, total)
-    read, weight = 0, units * (inputs + network.bias)
-    for layer in range(2, len(sizes)):
-        inputs, units = units, sizes[layer]
-        if units > 2:
-            _layer(life, network, read, weight, inputs, units)
-        else:
-            _narrow_layer(life, network, read, weight, inputs, units)
-        read, weight = read + inputs, weight + units * (inputs + network.bias)
+def _plain32(life: Life, network: Network) -> None:
+    weights, values, observation = _tables32(life, network)
+    for row in range(len(observation)):
+        store(observation, row, to32(load(life.observation, row)))
+    _dense32(weights, values, observation, network.sizes, network.input_levels, network.bias)
+    for row in range(network.outputs, network.spare):
+        store(life.memory, row, to64(load(values, row)))
 
 
-def begin(life: Life, network: Network, age: float) -> None:
-    if network.folded:
-        folding.fold(life, network.sizes, network.folded)
-
-
-def _choose(life: Life, network: Network) -> None:
-    action, legal = view(life.action, 0, len(life.action)), view(life.legal, 0, len(life.legal))
-    write_action(action, view(life.memory, network.outputs, network.sizes[-1]), legal, network.limits)
-
-
-def act(life: Life, network: Network, age: float) -> None:
-    folded = load(life.memory, network.folded) > 0.0 if network.folded else spread(0.0) > 0.0
-    if count(~folded):
-        _dense(life, network)
-    if count(folded):
-        folding.forward(life, network.sizes, network.folded, network.outputs)
-    _choose(life, network)
-
-
-def act_wide(life: Life, network: Network, age: float) -> None:
+def _wide(life: Life, network: Network) -> None:
     for lane in range(LANES):
         if life.alive[0, lane]:
-            wide.forward(life, network.sizes, network.bias, network.wide, network.outputs, lane)
-    _choose(life, network)
+            wide.forward(life, network.sizes, network.bias, network.spare, network.outputs, lane)
 
 
-def load_single(life: Life, network: Network, parameters: Floats, lane: int) -> float:
+def _pack(life: Life, network: Network, parameters: Array, lane: int) -> float:
     return packing.pack(life, lane, parameters, network.plan, network.bias, network.weight_range)
 
 
-def act_single(life: Life, network: Network, age: float) -> None:
+def _wide32(life: Life, network: Network) -> None:
     single.forward(life, network.plan, network.bias, network.weight_range)
-    _choose(life, network)
+
+
+def _fold(life: Life, network: Network, age: float) -> None:
+    folding.fold(life, network.sizes, network.spare)
+
+
+def _round_and_fold(life: Life, network: Network, age: float) -> None:
+    _round(life, network, age)
+    _fold(life, network, age)
+
+
+def _folded_or(other: Pass) -> Pass:
+    def forward(life: Life, network: Network) -> None:
+        folded = load(life.memory, network.spare) > 0.0
+        if count(~folded):
+            other(life, network)
+        if count(folded):
+            folding.forward(life, network.sizes, network.spare, network.outputs)
+
+    return forward
+
+
+def _acting(forward: Pass) -> Callable[[Life, Network, float], None]:
+    def act(life: Life, network: Network, age: float) -> None:
+        forward(life, network)
+        action, legal = view(life.action, 0, len(life.action)), view(life.legal, 0, len(life.legal))
+        write_action(action, view(life.memory, network.outputs, network.sizes[-1]), legal, network.limits)
+
+    return act
 
 
 @dataclass
@@ -142,17 +123,16 @@ class MLP(Agent):
     scaling: bool = options.scaling()
     weight_range: float = options.weight_range()
     bias: bool = options.bias()
-    precision: Literal["float32", "float64"] = setting(
-        "float32",
-        "The arithmetic of a large network's hidden layers. It has an effect only with over 6,000 weights, at least 32 "
-        "inputs to a unit on average, hidden layers of 16 units or more, and no discrete observation. Any other "
-        "network computes in float64, and its run says so.",
+    precision: Literal["auto", "float32", "float64"] = setting(
+        "auto",
+        "The arithmetic of the layers. `auto` is float32 for a large network: over 6,000 weights, at least 32 inputs "
+        "to a unit on average, and hidden layers of 16 units or more. A discrete observation means float64.",
         absent="float64",
     )
 
     def settled(self, observations: Channels, actions: Channels) -> "MLP":
         settled = copy.copy(self)
-        settled.precision = "float32" if self._single(self._sizes(observations, actions), observations) else "float64"
+        settled.precision = "float32" if self._float32(self._sizes(observations, actions), observations) else "float64"
         return settled
 
     def controller(self, observations: Channels, actions: Channels) -> Controller:
@@ -171,39 +151,36 @@ class MLP(Agent):
             input_levels=observations.levels,
             limits=limits(actions),
             bias=int(self.bias),
-            one_hot=bool(observations.levels.any()),
             outputs=units - sizes[-1],
-            folded=units if folding_rows else 0,
-            wide=units if abreast else 0,
+            spare=units,
+            singles=units + folding_rows,
             plan=np.zeros((0, 0), np.int64),
             weight_range=float(self.weight_range),
         )
-        controller = Controller(
+        float32 = self._float32(sizes, observations)
+        controller = functools.partial(
+            Controller,
             layout=layout,
-            begin=begin,
-            act=act,
             settings=network,
-            memory=units + folding_rows,
             scaled=self.scaling,
             network=lambda named: [(named[f"w{at}"], named.get(f"b{at}", np.zeros(0))) for at in range(1, len(sizes))],
+            tolerance=single.TOLERANCE * float32,
         )
-        if self._single(sizes, observations):
+        if float32 and self._large(sizes, observations):
             plan, room = packing.plan(sizes, self.bias)
-            return replace(
-                controller,
-                load=load_single,
-                begin=None,
-                act=act_single,
-                settings=network._replace(outputs=0, plan=plan),
-                memory=sizes[-1],
-                tabular=True,
-                room=room,
-                tolerance=single.TOLERANCE,
+            network = network._replace(outputs=0, plan=plan)
+            return controller(
+                load=_pack, act=_acting(_wide32), settings=network, memory=sizes[-1], tabular=True, room=room
             )
-        if abreast:
+        if abreast and not float32:
             memory = units + sum(map(wide.rows, sizes))
-            return replace(controller, begin=None, act=act_wide, memory=memory, tabular=True, abreast=abreast)
-        return controller
+            return controller(act=_acting(_wide), memory=memory, tabular=True, abreast=abreast)
+        memory = network.singles + float32 * (layout.size + observations.size + units + 1) // 2
+        forward = _plain32 if float32 else _one_hot if observations.levels.any() else _plain
+        if folding_rows:
+            begin = _round_and_fold if float32 else _fold
+            return controller(begin=begin, act=_acting(_folded_or(forward)), memory=memory)
+        return controller(begin=_round if float32 else None, act=_acting(forward), memory=memory)
 
     def _sizes(self, observations: Channels, actions: Channels) -> list[int]:
         widths = self.hidden if isinstance(self.hidden, list) else [self.hidden] * self.layers * (self.hidden > 0)
@@ -222,7 +199,11 @@ class MLP(Agent):
     def _abreast(self, sizes: list[int], observations: Channels) -> int:
         return 0 if self._folding_rows(sizes, observations) or observations.levels.any() else wide.abreast(sizes)
 
-    def _single(self, sizes: list[int], observations: Channels) -> bool:
-        """Whether the float32 pass runs. A layer's units fill its lanes, so a narrow layer would waste them."""
-        large = self._abreast(sizes, observations) > 0 and min(sizes[1:-1], default=0) >= LANES
-        return large and self.precision == "float32"
+    def _large(self, sizes: list[int], observations: Channels) -> bool:
+        """Whether one life's units can fill the lanes. A narrow layer would waste them."""
+        return self._abreast(sizes, observations) > 0 and min(sizes[1:-1], default=0) >= LANES
+
+    def _float32(self, sizes: list[int], observations: Channels) -> bool:
+        if self.precision == "auto":
+            return self._large(sizes, observations)
+        return self.precision == "float32" and not observations.levels.any()

@@ -14,7 +14,7 @@ import itertools
 
 import numpy as np
 
-from evoloom import Array, Floats, Life
+from evoloom import Array, Life
 from evoloom.lanes import LANES, bits, load64, spread, store32, to32, transpose32
 from evoloom_plugins.agents.wide import CACHED_WEIGHTS, rows
 
@@ -47,7 +47,7 @@ def words(inputs: int, form: int) -> int:
     return (inputs * form + WORD - 1) // WORD
 
 
-def _as_bits(parameters: Floats, packed: Array, layer: Array, size: float, form: int) -> bool:
+def _as_bits(parameters: Array, packed: Array, layer: Array, size: float, form: int) -> bool:
     """Write the weights as bits, unless one of them does not fit this form."""
     inputs, source, first = layer[INPUTS], layer[SOURCE], layer[WEIGHTS]
     count, last = words(inputs, form), inputs - LANES
@@ -71,7 +71,7 @@ def _as_bits(parameters: Floats, packed: Array, layer: Array, size: float, form:
     return True
 
 
-def _as_rows(parameters: Floats, own: Array, layer: Array) -> None:
+def _as_rows(parameters: Array, own: Array, layer: Array) -> None:
     inputs, square = layer[INPUTS], layer[WEIGHTS]
     for first in range(0, layer[UNITS], LANES):
         for start in range(0, inputs, LANES):
@@ -83,7 +83,7 @@ def _as_rows(parameters: Floats, own: Array, layer: Array) -> None:
             square += LANES * LANES
 
 
-def pack(life: Life, lane: int, parameters: Floats, layers: Array, bias: int, size: float) -> float:
+def pack(life: Life, lane: int, parameters: Array, layers: Array, bias: int, size: float) -> float:
     """Load one life, and return its share of the cache. ``size`` is that of a weight that can become a bit."""
     copy, output = life.parameters.reshape(LANES, -1)[lane], layers[len(layers) - 1, SOURCE]
     for at in range(output, len(parameters)):

@@ -19,8 +19,5 @@ class Real(Encoding):
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         return genes + rng.normal(0.0, self.sigma, len(genes))
 
-    def decode(self, genomes: Array, layout: Layout) -> Floats:
-        return layout.from_unit(genomes.astype(float))
-
     def encode(self, parameters: Floats, layout: Layout) -> Array:
         return layout.to_unit(parameters)

@@ -17,9 +17,5 @@ class Sign(Encoding):
     def mutate(self, genes: Array, rng: np.random.Generator) -> Array:
         return -genes
 
-    def decode(self, genomes: Array, layout: Layout) -> Floats:
-        unit = genomes.astype(float)
-        return unit if layout.plain else layout.from_unit(unit)
-
     def encode(self, parameters: Floats, layout: Layout) -> Array:
         return np.where(layout.to_unit(parameters) > 0, 1, -1).astype(np.int8)

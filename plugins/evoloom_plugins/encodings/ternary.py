@@ -20,10 +20,6 @@ class Ternary(Encoding):
         mutants: Array = (genes + shifts) % 3 - 1
         return mutants
 
-    def decode(self, genomes: Array, layout: Layout) -> Floats:
-        unit = genomes.astype(float)
-        return unit if layout.plain else layout.from_unit(unit)
-
     def encode(self, parameters: Floats, layout: Layout) -> Array:
         genes = np.rint(layout.to_unit(parameters)).clip(-1, 1).astype(np.int8)
         if "integer" in layout.kinds or "choice" in layout.kinds:  # of two values, both would round to the middle

@@ -123,7 +123,7 @@ def test_a_lamarckian_life_hands_on_the_weights_that_it_ended_with():
     assert len(set(together.measures[:, 1])) > 3
     for at, genome in enumerate(genomes):
         assert (assembly.score(genome[None], at, trial).learned == together.learned[at]).all()
-    changed = assembly.layout.split((together.learned != assembly.decode(genomes)).any(axis=0))
+    changed = assembly.layout.split((together.learned != assembly.problem.decode(genomes)).any(axis=0))
     assert {name for name, block in changed.items() if block.any()} == {"w1", "w2"}
     assert evoloom.replay(done).exact and set(done.variants) == {"innate"}
 
