@@ -1,8 +1,9 @@
 """The compiled evaluator: task and agent fused in one kernel."""
 
 import functools
+import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -12,6 +13,7 @@ from numba._dispatcher import compute_fingerprint
 from evoloom.arrays import Array, Floats
 from evoloom.evaluation import life as kernels
 from evoloom.evaluation.bindings import task_bindings
+from evoloom.evaluation.evaluator import Outcome
 from evoloom.evaluation.lives import LifeEvaluator
 from evoloom.evaluation.scaling import Scaler, Trial
 from evoloom.evaluation.workspace import Workspace
@@ -54,7 +56,7 @@ class CompiledEvaluator(LifeEvaluator):
         return self._ready[types]
 
     def live(self, parameters: Array, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
-        world = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout))
+        world = self.task.world(trial.occasion)
         self._cursor[:] = 0, len(lives), 0, 0
         live, started = self._for(world, parameters.dtype), time.perf_counter()
         while not live(world, parameters, lives, totals, learned, self._cursor, self._budget):
@@ -63,9 +65,21 @@ class CompiledEvaluator(LifeEvaluator):
             self._budget = max(1, int(self._budget * CALL_SECONDS / max(seconds, CALL_SECONDS / 16)))
         return self.task.optimum(world) if self.task.optimum else None
 
+    def evaluate_together(self, parameters: Array, counts: Sequence[int], trials: Sequence[Trial]) -> list[Outcome]:
+        first = trials[0]
+        alike = (trial.episodes == first.episodes and trial.scaling is first.scaling for trial in trials)
+        if not (all(alike) and self.task.same_world([trial.occasion for trial in trials])):
+            return []
+        lives = np.concatenate([self.lives(count, 0, trial) for count, trial in zip(counts, trials, strict=True)])
+        lives[:, kernels.QUEUE] = numbers = np.arange(len(lives))
+        lives[:, kernels.INDIVIDUAL] = numbers // first.episodes
+        measures, tallies, learned, *_ = self.outcome(parameters, lives, first)
+        ends = itertools.pairwise(itertools.accumulate(counts, initial=0))
+        return [Outcome(measures[start:end], tallies[start:end], learned[start:end]) for start, end in ends]
+
     def observe(self, parameters: Array, trial: Trial, steps: int) -> Floats:
-        parameters, lives, _, totals, learned = self.prepare(parameters, 0, trial)
-        world, life = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout)), self.space.life
+        parameters, lives, _, totals, learned = self.prepare(parameters, self.lives(len(parameters), 0, trial), trial)
+        world, life = self.task.world(trial.occasion), self.space.life
         self._cursor[:] = 0, len(lives), 0, 0
         seen = []
         for _ in range(steps):

@@ -1,6 +1,7 @@
 """What every evaluator offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -41,6 +42,10 @@ class Evaluator(ABC):
     @abstractmethod
     def evaluate(self, parameters: Array, first: int, trial: Trial) -> Outcome:
         """Score ``(n, size)`` parameters, of which the first is individual number ``first``."""
+
+    def evaluate_together(self, parameters: Array, counts: Sequence[int], trials: Sequence[Trial]) -> list[Outcome]:
+        """The outcomes of several runs' populations, which lie end to end; or none, if they cannot share batches."""
+        return []
 
     def observe(self, parameters: Array, trial: Trial, steps: int) -> Floats:
         """``(n, channels)`` raw observations from up to ``steps`` steps of these individuals' lives."""

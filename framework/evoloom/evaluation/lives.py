@@ -23,27 +23,31 @@ class LifeEvaluator(Evaluator):
         self._list_lives = ready(kernel(kernels.list_lives), space.batch.keys[0], 0, 0, key, key, False)
 
     @abstractmethod
-    def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
+    def live(self, parameters: Array, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         """Fill a row of ``totals`` and ``learned`` for each of ``lives``. Return the best possible return, if known."""
 
     def lives(self, count: int, first: int, trial: Trial) -> Array:
         """See ``life.list_lives``."""
         lives = np.empty((count * trial.episodes, kernels.QUEUE + 1), np.uint64)
-        own = streams.key(trial.seed, "held-out lives" if trial.heldout else "lives", trial.generation)
+        purpose = "held-out lives" if trial.heldout else "lives"
+        own = streams.key(trial.seed, purpose, trial.generation) if self.space.draws else 0
         self._list_lives(lives, first, trial.episodes, episode_stream(trial), own, self._numbered)
         return lives
 
-    def prepare(self, parameters: Floats, first: int, trial: Trial) -> tuple[Floats, Array, Trial, Floats, Floats]:
+    def prepare(self, parameters: Array, lives: Array, trial: Trial) -> tuple[Array, Array, Trial, Floats, Floats]:
         """Set the scaling, and make the arguments of ``live``."""
-        batch, lives = self.space.batch, self.lives(len(parameters), first, trial)
+        batch, small = self.space.batch, self.literal and parameters.dtype == np.int8
         batch.scaling[:] = trial.scaling
         totals = np.empty((len(lives), batch.totals.shape[1]))
         learned = np.empty((len(lives), parameters.shape[1] * self._lamarckian))
-        small = self.literal and parameters.dtype == np.int8
         return np.ascontiguousarray(parameters, np.int8 if small else float), lives, trial, totals, learned
 
-    def evaluate(self, parameters: Floats, first: int, trial: Trial) -> Outcome:
-        count, arguments = len(parameters), self.prepare(parameters, first, trial)
+    def evaluate(self, parameters: Array, first: int, trial: Trial) -> Outcome:
+        return self.outcome(parameters, self.lives(len(parameters), first, trial), trial)
+
+    def outcome(self, parameters: Array, lives: Array, trial: Trial) -> Outcome:
+        """Run these lives, of which each individual has one for each of the trial's episodes."""
+        count, arguments = len(parameters), self.prepare(parameters, lives, trial)
         optimum = self.live(*arguments)
         self.space.check_observations()
         totals, learned = arguments[3:]

@@ -1,5 +1,6 @@
 """The evaluator of a function of the parameters."""
 
+import functools
 import hashlib
 import time
 from collections import OrderedDict
@@ -17,6 +18,12 @@ SLOW_SECONDS = 1e-4  # a row. Looking one up then adds a tenth at most,
 SLOW_SECONDS_PER_PARAMETER = 1e-7  # with this for its digest.
 KNOWN_BYTES = 2**25  # for known scores, after which the longest unused go
 ENTRY_BYTES = 250  # for each, besides its measures
+
+
+@functools.lru_cache(maxsize=4)
+def _no_lives(count: int) -> tuple[Floats, Floats]:
+    """The tallies and learned parameters of individuals that take no steps."""
+    return np.broadcast_to(0.0, (count, 1)), np.empty((count, 0))
 
 
 class ObjectiveEvaluator(Evaluator):
@@ -56,7 +63,7 @@ class ObjectiveEvaluator(Evaluator):
                 )
             # A row that fails in several episodes is still one evaluation.
             values, failed = values / trial.episodes, min(failed, int(np.isnan(values).all(axis=1).sum()))
-        return Outcome(values, np.zeros((count, 1)), np.empty((count, 0)), failed, traceback)
+        return Outcome(values, *_no_lives(count), failed, traceback)
 
     def _episode(self, parameters: Floats, numbers: Sequence[int], seed: int) -> Called:
         if self.task.batched:

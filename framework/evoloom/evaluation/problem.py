@@ -1,7 +1,7 @@
 """A task joined with its agent. Code outside this package asks it, and never asks what kind of task there is."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from evoloom.evaluation.evaluator import Evaluator, Outcome
     from evoloom.evaluation.policy import Policy
 
-CHUNK_FLOATS = 2**17  # decoded parameters at a time, so that they stay in cache
+CHUNK_BYTES = 2**20  # of parameters at a time, so that they stay in cache
 CHUNK_LIVES = 2**17  # lives at a time, each of which has a row of totals
 SAMPLE = (2, 8, 100)  # the individuals, episodes and steps from which the first scaling is found
 EXAM_GENERATION = 10**11  # exams take held-out episodes that no other score reaches
@@ -165,8 +165,25 @@ class Problem:
         """The most individuals to evaluate in one call."""
         if not self.horizon:
             return 2**62
+        return max(1, min(self._rows_in_cache, CHUNK_LIVES // episodes) // LANES) * LANES
+
+    @cached_property
+    def _rows_in_cache(self) -> int:
         size = self.layout.size if self.layout.fixed else 1  # rows of varying length are far below their limit
-        return max(1, min(CHUNK_FLOATS // size, CHUNK_LIVES // episodes) // LANES) * LANES
+        return CHUNK_BYTES // (size * (self._literal.itemsize if self.compiled and self._literal is not None else 8))
+
+    def alike_for_all_seeds(self) -> bool:
+        """Whether runs of different seeds begin in one world, keep one scaling, and give each life a lane."""
+        task, controller, scaler = self.task, self.controller, self._scaler
+        if not (self.compiled and isinstance(task, CompiledTask) and controller and scaler and self.layout.fixed):
+            return False
+        in_lanes = controller.abreast >= LANES and controller.load is None
+        return in_lanes and not scaler.tallies and task.same_world([Occasion(0), Occasion(1)])
+
+    def evaluate_together(self, populations: Sequence[Array], trials: Sequence[Trial]) -> "list[Outcome]":
+        """Each population's outcome in its own trial, or none if they cannot share batches."""
+        parameters = self.readable(np.concatenate(populations))
+        return self.evaluator.evaluate_together(parameters, list(map(len, populations)), trials)
 
     def grain(self, episodes: int) -> int:
         """The individuals that take no longer to evaluate than one does."""
@@ -260,7 +277,7 @@ class Problem:
         from evoloom.evaluation.lockstep import GymnasiumEvaluator
 
         task, controller, scaler = self._agent("there is nothing to film.")
-        occasion = Occasion(trial.seed, trial.generation, trial.heldout)
+        occasion = trial.occasion
         watched = GymnasiumEvaluator(
             task, controller, scaler, self._maker, lambda: wrap(kinds.single_env(task, "rgb_array", occasion))
         )

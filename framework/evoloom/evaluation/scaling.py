@@ -7,7 +7,7 @@ import numpy as np
 from evoloom.arrays import Array, Floats
 from evoloom.errors import EvoloomError
 from evoloom.roles.channels import UNBOUNDED, Channels
-from evoloom.roles.environment import Episodic, Stepped
+from evoloom.roles.environment import Episodic, Occasion, Stepped
 
 SCALED_LIMIT = 10.0  # an observation far outside what was seen must not swamp the others
 LEAST_DEVIATION = 0.01  # under `scaling=bounds`, so that a channel that has hardly moved is not blown up
@@ -143,3 +143,7 @@ class Trial(NamedTuple):
     heldout: bool
     episodes: int
     scaling: Floats
+
+    @property
+    def occasion(self) -> Occasion:
+        return Occasion(self.seed, self.generation, self.heldout)

@@ -60,7 +60,7 @@ class SteppedEvaluator(LifeEvaluator):
     def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         if trial.seed != self._seed:
             self.close()
-        self._seed, occasion = trial.seed, Occasion(trial.seed, trial.generation, trial.heldout)
+        self._seed, occasion = trial.seed, trial.occasion
         if not self.alone:
             with seeded(WATCHING_SEED):
                 drawn = self._in_groups(self._together, parameters, lives, occasion, totals, learned)
@@ -76,7 +76,7 @@ class SteppedEvaluator(LifeEvaluator):
     def observe(self, parameters: Floats, trial: Trial, steps: int) -> Floats:
         horizon, self._horizon, self._seen = self._horizon, min(self._horizon, steps), []
         try:
-            self.live(*self.prepare(parameters, 0, trial))
+            self.live(*self.prepare(parameters, self.lives(len(parameters), 0, trial), trial))
             return np.concatenate(self._seen)
         finally:
             self._horizon, self._seen = horizon, None

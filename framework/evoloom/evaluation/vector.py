@@ -95,7 +95,7 @@ class PythonPolicyEvaluator(SteppedEvaluator):
         ready(self._move, space.stack, space.batch, world, 0, True)
 
     def live(self, parameters: Floats, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
-        self._world = self.task.world(Occasion(trial.seed, trial.generation, trial.heldout))
+        self._world = self.task.world(trial.occasion)
         super().live(parameters, lives, trial, totals, learned)
         return self.task.optimum(self._world) if self.task.optimum else None
 

@@ -27,6 +27,7 @@ class Workspace:
         channels, measures = self.observations.size, len(task.measures)
         # A task that Python steps may show its first mask at any time.
         choices = self.actions.choices if task.masked or isinstance(task, Stepped) or self.actions.size == 1 else 0
+        self.draws = controller.draws
         self.width = min(max(controller.abreast, 1), LANES)
         self._rows = {  # a wide read of the last parameter takes the LANES zeros after it
             "parameters": controller.layout.size + (LANES + controller.room) * controller.tabular,

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from evoloom.evaluation.evaluator import Outcome
 
 POPULATION_COPIES = 6  # parents, children, a checkpoint and the operators' temporaries
+SURELY_FREE = 2**25  # bytes, for which asking the system is not worth a millisecond
 
 
 class Assembly:
@@ -68,7 +69,7 @@ class Assembly:
         individual = genes * (nobody.itemsize * POPULATION_COPIES + 32 * self.problem.lamarckian)
         individual += 32 * len(self.measures) + 8 * self.layout.size * (self.problem.batch(1) >= population)
         need = population * individual + self.problem.memory(experiment.episodes) + experiment.algorithm.memory(genes)
-        if need > (free := free_memory()):
+        if need > SURELY_FREE and need > (free := free_memory()):
             raise EvoloomError(
                 f"{experiment.name('algorithm')} with {population:,} genomes of {genes:,} genes "
                 f"needs about {decimal(need)} of memory, and {decimal(free)} is free. "

@@ -72,8 +72,8 @@ class Generations:
             genomes[0] = context.start
         return Proposal(genomes, self.trial(past, number), state, started)
 
-    def update(self, past: Progress, proposal: Proposal, outcome: "Outcome") -> Progress:
-        """The run after a generation whose genomes have been scored."""
+    def update(self, past: Progress, proposal: Proposal, outcome: "Outcome", idle: float = 0.0) -> Progress:
+        """The run after a generation whose genomes have been scored. It has waited ``idle`` seconds for other runs."""
         assembly, context, genomes, number = self.assembly, self.context, proposal.genomes, past.generations
         if outcome.raised:
             _announce(past, outcome, len(genomes))
@@ -96,7 +96,8 @@ class Generations:
             scaling = proposal.trial.scaling
             found = Champion(genomes[best].copy(), top, measures[best].copy(), number, best, scaling, len(genomes))
             champion, latest = found if displaces else champion, found if assembly.problem.has_exam else None
-        evaluations, steps = past.evaluations + len(genomes), past.steps + outcome.steps
+        evaluations = past.evaluations + len(genomes)
+        steps = past.steps + outcome.steps if assembly.problem.horizon else 0
         record = champion.fitness if champion else math.nan
         validated = past.validation.fitness if context.noisy else record
         values = [number + 1, evaluations, record, mean, top, invalid, steps, validated, spread]
@@ -114,7 +115,7 @@ class Generations:
             evaluations,
             past.invalid + invalid,
             steps,
-            past.seconds + working_seconds() - proposal.started,
+            past.seconds + working_seconds() - proposal.started - idle,
             latest,
             genomes,
             scores,

@@ -4,18 +4,21 @@ import contextlib
 from collections.abc import Sequence
 
 from evoloom.errors import EvoloomError
+from evoloom.evaluation.evaluator import Outcome
 from evoloom.evolution import history
 from evoloom.evolution.assembly import Assembly
 from evoloom.evolution.closing import close_run
-from evoloom.evolution.generations import Generations, begin
+from evoloom.evolution.generations import Generations, Proposal, begin
 from evoloom.evolution.progress import Progress
 from evoloom.evolution.repeating import ELSEWHEN, comes_back
 from evoloom.evolution.result import Run
+from evoloom.evolution.sharing import Course, side_by_side
 from evoloom.evolution.spreading import scorer
 from evoloom.evolution.validation import Score, Validator
 from evoloom.experiment.definition import Experiment
+from evoloom.kernels.routines import working_seconds
 
-__all__ = ["Callback", "begin", "evolve", "run"]
+__all__ = ["Callback", "begin", "evolve", "evolving", "run"]
 REPEATS = 3  # noise of a few values, such as a coin, could pass a single repeat
 
 
@@ -55,13 +58,27 @@ def run(
 
 def evolve(assembly: Assembly, progress: Progress, score: Score, callbacks: Sequence[Callback] = ()) -> Run:
     """Go on from ``progress`` until a limit is reached."""
+    return side_by_side([evolving(assembly, progress, score, callbacks, False)], assembly)[0]
+
+
+def evolving(
+    assembly: Assembly, progress: Progress, score: Score, callbacks: Sequence[Callback], shares: bool
+) -> Course[Run]:
+    """The same as a course, which pauses only if it ``shares`` its batches with other runs."""
     del progress.logbook[progress.generations :]
     adding = [callback.columns for callback in callbacks if type(callback).columns is not Callback.columns]
     try:
         evaluator = assembly.problem.evaluator  # compiled before the clock starts
         loop = _Loop(assembly, progress, score)
         while not (ending := progress.generations and loop.ending(progress)):
-            after = loop.next(progress) if progress.generations else loop.first(progress)
+            if not progress.generations:
+                after = loop.first(progress)
+            elif shares:
+                proposal, paused = loop.generations.propose(progress), working_seconds()
+                outcome, seconds = (yield proposal) or (None, 0.0)
+                after = loop.next(progress, proposal, outcome, idle=working_seconds() - paused - seconds)
+            else:
+                after = loop.next(progress, loop.generations.propose(progress))
             for columns in adding:
                 history.add_columns(after.logbook[-1], columns(after), "callback")
             progress = after
@@ -93,14 +110,14 @@ class _Loop:
         self.validator = Validator(self.generations, self.score) if self.generations.context.noisy else None
         self.assembly.problem.evaluator.remember(not self.validator)
 
-    def next(self, past: Progress) -> Progress:
-        proposal = self.generations.propose(past)
-        progress = self.generations.update(past, proposal, self.score(proposal.genomes, 0, proposal.trial))
+    def next(self, past: Progress, proposal: Proposal, outcome: Outcome | None = None, idle: float = 0.0) -> Progress:
+        outcome = outcome or self.score(proposal.genomes, 0, proposal.trial)
+        progress = self.generations.update(past, proposal, outcome, idle)
         return self.validator.after_generation(progress) if self.validator else progress
 
     def first(self, past: Progress) -> Progress:
         """Score the first generation's best again. If it varies after all, begin anew as a noisy run."""
-        progress, assembly = self.next(past), self.assembly
+        progress, assembly = self.next(past, self.generations.propose(past)), self.assembly
         champion, noisy = progress.champion, bool(self.validator)
         if champion is None or assembly.as_declared or (noisy and assembly.problem.compiled):
             return progress

@@ -45,8 +45,9 @@ class Validator:
             return progress
         recent = (progress.genomes[best].copy(), *validation.recent[: RECENT - 1 if self.share else 0])
         progress = progress._replace(validation=validation._replace(recent=recent))
-        credit = self._budget(progress) / 2 - validation.spent
-        if credit < ROUND * self._length(progress) or progress.generations < SPACING * validation.generation:
+        if not self.share or progress.generations < SPACING * validation.generation:
+            return progress
+        if self._budget(progress) / 2 - validation.spent < ROUND * self._length(progress):
             return progress
         started = time.perf_counter()
         progress = self._race(progress, ROUND)

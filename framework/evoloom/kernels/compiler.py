@@ -92,22 +92,20 @@ class _Freezer:
 
     def _freeze(self, function: Any, entry: bool) -> tuple[Any, str]:
         code = function.__code__
-        names = sorted({name for part in _parts(code) for name in part.co_names})
-        scope = function.__globals__ | (self.bindings if function.__module__ == self.module else {})
-        if any(_draws(scope.get(name), names) for name in _globals(code)):
+        names, text = _described(code, code.co_filename)
+        known = function.__globals__ | self.bindings if function.__module__ == self.module else function.__globals__
+        scope = {name: known[name] for name in _globals(code) if name in known}
+        if any(_draws(value, names) for value in scope.values()):
             raise EvoloomError(
                 f"{code.co_filename}, line {code.co_firstlineno}: no seed repeats `random` in a kernel. "
                 "Draw with evoloom.maths.uniform(key, index)."
             )
-        used = {name: self.value(scope[name], names) for name in _globals(code) if name in scope}
+        used = {name: self.value(value, names) for name, value in scope.items()}
         cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
         digest = _digest(
             _toolchain(),
-            (entry, code.co_filename, function.__defaults__),
-            [
-                (p.co_code, p.co_names, p.co_varnames, p.co_argcount, p.co_firstlineno, _constants(p))
-                for p in _parts(code)
-            ],
+            (entry, function.__defaults__),
+            text,
             [digest for _, digest in (*used.values(), *cells)],
         )
         if digest not in _compiled:
@@ -155,6 +153,14 @@ def _parts(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _parts(constant)
+
+
+@functools.cache
+def _described(code: types.CodeType, file: str) -> tuple[list[str], str]:
+    """The names in some code, and its digest. Code objects of different files may be equal."""
+    parts = list(_parts(code))
+    facts = [(p.co_code, p.co_names, p.co_varnames, p.co_argcount, p.co_firstlineno, _constants(p)) for p in parts]
+    return sorted({name for part in parts for name in part.co_names}), _digest(file, facts)
 
 
 @functools.cache

@@ -7,12 +7,12 @@ from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_first_calls: list[float] = []  # the seconds that each routine took to compile or load
+_first_calls = [0.0]  # the seconds that routines have taken to compile or load
 
 
 def working_seconds() -> float:
     """A clock that stands still while a routine compiles."""
-    return time.perf_counter() - sum(_first_calls)
+    return time.perf_counter() - _first_calls[0]
 
 
 def compiled(function: Callable[P, T]) -> Callable[P, T]:
@@ -34,7 +34,7 @@ def compiled(function: Callable[P, T]) -> Callable[P, T]:
 
         dispatcher = kernel(function)
         result = dispatcher(*args)
-        _first_calls.append(time.perf_counter() - started)
+        _first_calls[0] += time.perf_counter() - started
         return result
 
     vars(call)["py_func"] = function

@@ -5,8 +5,8 @@ import dataclasses
 import errno
 import logging
 import shutil
-import threading
 import traceback
+import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,9 +16,10 @@ import filelock
 from evoloom.errors import EvoloomError, one_line
 from evoloom.evolution import closing
 from evoloom.evolution.assembly import Assembly
-from evoloom.evolution.loop import Callback, begin, evolve
+from evoloom.evolution.loop import Callback, begin, evolving
 from evoloom.evolution.progress import Progress
 from evoloom.evolution.result import Run
+from evoloom.evolution.sharing import Course, side_by_side
 from evoloom.evolution.spreading import scorer
 from evoloom.experiment.options import Launch
 from evoloom.launching.supervisor import note_run
@@ -30,7 +31,7 @@ from evoloom.storage.matching import Match
 
 log = logging.getLogger(__name__)
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-_asked_to_save = threading.Event()
+_checkpointers = weakref.WeakSet[checkpoint.Checkpointer]()
 
 
 class Job(NamedTuple):
@@ -81,12 +82,19 @@ def locked(folder: Path, patience: float) -> Iterator[None]:
         lock.release()
 
 
-def execute(job: Job, assembly: Assembly, callbacks: Sequence[Callback]) -> Ending:
-    """Finish a run, or leave the cause of its failure in its folder. Only an interruption gets through."""
+def execute(jobs: Sequence[Job], assembly: Assembly, callbacks: Sequence[Callback]) -> list[Ending]:
+    """Finish runs of one point side by side, or leave the cause of a failure in its run's folder.
+
+    Only an interruption gets through.
+    """
+    return side_by_side([_ending(job, assembly, callbacks, len(jobs) > 1) for job in jobs], assembly)
+
+
+def _ending(job: Job, assembly: Assembly, callbacks: Sequence[Callback], shares: bool) -> Course[Ending]:
     try:
         with locked(job.folder, patience=10):  # a killed launch's workers take a moment to end
             note_run(job.folder)
-            return Ending(fitness=_finish(job, assembly, callbacks))
+            return Ending(fitness=(yield from _finish(job, assembly, callbacks, shares)))
     except SystemExit as error:
         cause = f"Your code or a plugin called sys.exit({error.code!r}). Return a score or raise an error instead."
         return record_failure(job, cause, traceback.format_exc())
@@ -112,25 +120,21 @@ def record_failure(job: Job, cause: str, details: str = "") -> Ending:
 
 
 def save_soon() -> None:
-    """Have the run in this process save a checkpoint when its generation ends."""
-    _asked_to_save.set()
+    """Have the runs in this process save a checkpoint when their generation ends."""
+    for checkpointer in list(_checkpointers):
+        checkpointer.due = 0.0
 
 
-class _Checkpointer(checkpoint.Checkpointer):
-    def on_generation(self, progress: Progress) -> None:
-        if _asked_to_save.is_set():
-            _asked_to_save.clear()
-            self.due = 0.0
-        super().on_generation(progress)
-
-
-def _finish(job: Job, assembly: Assembly, callbacks: Sequence[Callback]) -> float:
+def _finish(job: Job, assembly: Assembly, callbacks: Sequence[Callback], shares: bool) -> Course[float]:
     save_config(job.folder, job.config)
     (job.folder / ERROR).unlink(missing_ok=True)
     if job.launch.record and (earlier := job.match.trained or job.match.shorter):
         with writing(job.folder):
             shutil.copytree(earlier / individuals.FOLDER, job.folder / individuals.FOLDER, dirs_exist_ok=True)
-    run = _rescored(job, assembly, job.match.trained) if job.match.trained else _trained(job, assembly, callbacks)
+    if job.match.trained:
+        run = _rescored(job, assembly, job.match.trained)
+    else:
+        run = yield from _trained(job, assembly, callbacks, shares)
     save_run(dataclasses.replace(run, config=job.config, code=job.code, revision=job.match.revision), job.folder)
     return run.best_fitness
 
@@ -142,17 +146,19 @@ def _rescored(job: Job, assembly: Assembly, trained: Path) -> Run:
     return closing.rescored(assembly, complete(load_summary(trained)))
 
 
-def _trained(job: Job, assembly: Assembly, callbacks: Sequence[Callback]) -> Run:
+def _trained(job: Job, assembly: Assembly, callbacks: Sequence[Callback], shares: bool) -> Course[Run]:
     progress = _resumed(job, begin(assembly, job.config["seed"]))._replace(code=job.code, versions=job.versions)
     data = data_files.DataFiles(job.folder, job.match.shorter, resumed=progress.generations > 0)
     watchers: list[Callback] = [data] if job.foreign else []
     watchers += [individuals.Recorder(job.folder)] if job.launch.record else []
-    watchers += [_Checkpointer(job.folder, job.launch.checkpoint_seconds), *callbacks]
+    _checkpointers.add(checkpointer := checkpoint.Checkpointer(job.folder, job.launch.checkpoint_seconds))
+    watchers += [checkpointer, *callbacks]
     if job.launch.tensorboard:
         watchers.append(TensorBoard(job.folder / "tensorboard"))
     watching = data.watching() if job.foreign else contextlib.nullcontext()
     with watching, scorer(assembly, job.workers, job.launch.dask) as score:
-        return dataclasses.replace(evolve(assembly, progress, score, watchers), versions=job.versions)
+        run = yield from evolving(assembly, progress, score, watchers, shares)
+    return dataclasses.replace(run, versions=job.versions)
 
 
 def _resumed(job: Job, first: Progress) -> Progress:

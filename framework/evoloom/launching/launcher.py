@@ -102,7 +102,7 @@ def _endings(
     for run in here:
         point, job = _spread(run, count if alone and not workers else 1)
         watchers = [*copy.deepcopy(point.callbacks), Watcher(display, point.assembly.experiment.stop)]
-        yield run, execute(job, point.assembly, watchers)
+        yield run, execute([job], point.assembly, watchers)[0]
 
 
 def _spread(run: Planned, spare: int) -> Planned:

@@ -45,12 +45,12 @@ class _Reporter(Callback, logging.Handler):
         self.notice[0] = text if len(text) <= NOTICE_BYTES else text[:half] + b"\n...\n" + text[-half:]
 
 
-def work(job: Job, parcel: Parcel, status: Path, worker: int) -> Ending:
-    """Make one run. ``status`` is the shared file, in which this worker has a row."""
+def work(jobs: list[Job], parcel: Parcel, status: Path, worker: int) -> list[Ending]:
+    """Make some runs of one point. ``status`` is the shared file, in which this worker has a row."""
     row = np.asarray(np.memmap(status, STATUS, "r+")[worker : worker + 1])
-    reporter, logger = _Reporter(row, Stop(**job.config["stop"])), logging.getLogger("evoloom")
+    reporter, logger = _Reporter(row, Stop(**jobs[0].config["stop"])), logging.getLogger("evoloom")
     logger.handlers, logger.propagate = [reporter], False
     logger.setLevel(logging.INFO)
     with handled_by(reporter.on_signal, signal.SIGTERM):
         row["pid"] = os.getpid()
-        return execute(job, parcel.assembly(), [*parcel.callbacks(), reporter])
+        return execute(jobs, parcel.assembly(), [*parcel.callbacks(), reporter])

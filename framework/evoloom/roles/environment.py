@@ -151,6 +151,14 @@ class CompiledTask(Episodic):
     def all_measures(self) -> tuple[str, ...]:
         return (*super().all_measures, *(OPTIMUM_MEASURES if self.optimum else ()))
 
+    def same_world(self, occasions: list[Occasion]) -> bool:
+        """Whether these all have one world. Arrays in it count as equal only if they are the same object."""
+        worlds = list(map(self.world, occasions))
+        try:
+            return worlds.count(worlds[0]) == len(worlds)
+        except ValueError:
+            return False
+
 
 class Environment(Plugin):
     """Subclass this as a dataclass, and register it under ``evoloom.environments``."""

@@ -167,13 +167,17 @@ class Layout:
 
     def illegal(self, parameters: Floats) -> Block | None:
         """The first block of whole numbers to which some of ``(n, size)`` parameters give a value it cannot take."""
-        for block in self.blocks if self.kinds.intersection(WHOLE_KINDS) else ():
+        for block in self._whole:
             part = parameters[:, self.slices[block.name]]
             if block.kind == "permutation" and (np.sort(part) != np.arange(block.size)).any():
                 return block
-            if block.kind in WHOLE_KINDS and (part != np.rint(part).clip(block.low, block.high)).any():
+            if (part != np.rint(part).clip(block.low, block.high)).any():
                 return block
         return None
+
+    @cached_property
+    def _whole(self) -> list[Block]:
+        return [block for block in self.blocks if block.kind in WHOLE_KINDS]
 
     @cached_property
     def _stretched(self) -> list[Block]:

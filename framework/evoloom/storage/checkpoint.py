@@ -1,5 +1,6 @@
 """Checkpoints: a run's ``Progress`` as one ``.npz`` file."""
 
+import math
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -64,9 +65,10 @@ class Checkpointer(Callback):
     def on_generation(self, progress: Progress) -> None:
         started = time.monotonic()
         if started >= self.due:
+            self.due = math.inf
             self.on_interrupt(progress)
-            ended = time.monotonic()
-            self.due = ended + max(self.seconds, (ended - started) / MOST_TIME)
+            ended = time.monotonic()  # a signal may have made the next one due meanwhile
+            self.due = min(self.due, ended + max(self.seconds, (ended - started) / MOST_TIME))
 
     def on_interrupt(self, progress: Progress) -> None:
         if progress.generations:

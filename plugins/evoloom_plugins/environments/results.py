@@ -26,6 +26,8 @@ def one_result(result: Any, measures: tuple[str, ...]) -> Any:
 
 def batch_result(result: Any, count: int, measures: tuple[str, ...]) -> Floats:
     """``(count, len(measures))`` values, from rows, or from a tuple or a dict of columns."""
+    if type(result) is np.ndarray and result.dtype.kind in "fiub" and result.shape == (count,) and len(measures) == 1:
+        return result.astype(float, copy=False)[:, None]  # the usual case, at a third of the cost
     if isinstance(result, Mapping):
         result = tuple(np.asarray(column) for column in _named(result, measures))
     if isinstance(result, tuple) and all(getattr(item, "shape", ())[:1] == (count,) for item in result):
