@@ -12,6 +12,8 @@ from evoloom.errors import Mismatch
 from evoloom.roles.layout import NUMBER_KINDS, Layout
 from evoloom.roles.plugin import Plugin
 
+CROSSED_BYTES = 2**17  # of each parent at a time, so that they stay in cache
+
 
 class GenomeEncoding(Plugin):
     """An encoding that owns its whole genome, such as a permutation, a tree or a graph.
@@ -117,10 +119,13 @@ class Encoding(GenomeEncoding):
         bits = f"u{mothers.itemsize}"
         left, right = mothers.view(bits), fathers.view(bits)
         coins = np.unpackbits(rng.bit_generator.random_raw(left.size // 64 + 1).view(np.uint8), count=left.size)
-        swap = left ^ right
-        swap *= coins.reshape(left.shape)
-        left ^= swap
-        right ^= swap
+        coins, rows = coins.reshape(left.shape), max(CROSSED_BYTES // (left.strides[0] or 1), 1)
+        for start in range(0, len(left), rows):
+            one, other = left[start : start + rows], right[start : start + rows]
+            swap = one ^ other
+            swap *= coins[start : start + rows]
+            one ^= swap
+            other ^= swap
 
 
 def literal_dtype(encoding: GenomeEncoding, layout: Layout) -> np.dtype[Any] | None:

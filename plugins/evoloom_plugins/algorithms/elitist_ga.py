@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from evoloom import Array, Context, Floats, Scores, setting, stacked
 from evoloom_plugins.algorithms import survivors
-from evoloom_plugins.algorithms.breeding import Breeder, distinct_setting, without_copies
+from evoloom_plugins.algorithms.breeding import Breeder, distinct_setting, wants_distinct, without_copies
+from evoloom_plugins.algorithms.pool import pooled
 from evoloom_plugins.algorithms.survivors import Survivors
 
 
@@ -41,12 +44,13 @@ class ElitistGA(Breeder[State]):
         if not len(state.population):
             return tools.population(self.population)  # type: ignore[no-any-return]
         pairs = (self.population + 1) // 2
-        parents = stacked([state.elites, state.population])
-        children = tools.pick(parents, 2 * pairs)
+        picked = tools.pick(np.arange(len(state.elites) + len(state.population)), 2 * pairs)
+        children = pooled(state.elites, state.population, picked)
         tools.mate(children[:pairs], children[pairs:])
         rate = 1 / context.genes if self.mutation_rate is None else self.mutation_rate
         children = context.clip(tools.mutate(children[: self.population], rate))
-        children = without_copies(children, parents, self, context)
+        if wants_distinct(self, context):
+            children = without_copies(children, stacked([state.elites, state.population]), self, context)
         return survivors.with_children(Survivors(state.elites, state.elite_fitness), children, context)
 
     def tell(self, state: State, genomes: Array, scores: Scores, context: Context) -> State:
