@@ -82,7 +82,10 @@ def _hidden(own: Array, layer: Array, out: int, tables: int, size: float) -> Non
     count, last = words(inputs, form), rows(units) - 1
     stride = LANES * (LANES * rows(inputs) if form == DENSE else count)
     _tabulate(own, values, tables, count, form)
-    for group in range(0, last + 1, 4):
+    # Every other step goes backwards, and so begins with the weights that are still in the nearest cache.
+    back = own[layer[FORM] + 1] = own[layer[FORM] + 1] == 0.0
+    for turn in range(0, last + 1, 4):
+        group = last // 4 * 4 - turn if back else turn
         second, third, fourth = min(group + 1, last), min(group + 2, last), min(group + 3, last)
         p, q, r, s = (
             weights + group * stride,
