@@ -6,16 +6,19 @@ Q(s, a) ← Q(s, a) + β (r + γ max Q(s', ·) − Q(s, a)). α and β move line
 
 import dataclasses
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from evoloom import Agent, Array, Block, Channels, Controller, EvoloomError, Floats, Layout, Life, Mismatch, setting
-from evoloom.lanes import Real, deposit, fetch, fma, load, spread, store, where
-from evoloom.maths import clip, exp, maximum, rint
+from evoloom.lanes import Real, count, deposit, fetch, fma, load, spread, store, where
+from evoloom.maths import clip, exp, maximum, minimum, rint
 
 # Rows of memory: α and β, each at the start and the end, and γ; the last action's place in the table and
 # its value; then two rows for each action.
 ALPHA, BETA, GAMMA, PLACE, VALUE, SCRATCH = 0, 2, 4, 5, 6, 8
+ROUGH = 1e-5  # the most by which `_rough_exp` errs
+MOST_ROUGH = 32  # actions, beyond which some draw is too often near an edge
 Q_LIMIT = 1e100  # a negative β makes values diverge, and they must stay finite
 
 
@@ -71,17 +74,46 @@ def begin(life: Life, table: Table, age: float) -> None:
         fetch(life.parameters, spread(table.size + row), life.memory, row)
 
 
+def _rough_exp(x: Real) -> Real:
+    """Within ``ROUGH`` of the exponential of a number that is at most 0: a cubic for x / 32, squared five times."""
+    y = maximum(x, -16.0)
+    y = fma(fma(fma(y, 1 / 196608, 1 / 2048), y, 1 / 32), y, 1.0)
+    for _ in range(5):
+        y = y * y
+    return y
+
+
+def _drawn_by(exponential: Callable[[Real], Real]) -> Callable[[Life, Table, Real, Real], tuple[Real, Real, Real]]:
+    def drawn(life: Life, table: Table, best: Real, alpha: Real) -> tuple[Real, Real, Real]:
+        """The action, its value, and how near the draw came to choosing another."""
+        memory, actions, total = life.memory, _actions(life, table), spread(0.0)
+        for action in range(actions):
+            value = _value(life, table, action, life.legal)
+            total += where(value > -math.inf, exponential(alpha * (value - best)), 0.0)
+            store(memory, SCRATCH + actions + action, total)
+        threshold, chosen, value = load(life.noise, 0) * total, spread(0.0), load(memory, SCRATCH)
+        margin = spread(math.inf)
+        for action in range(1, actions):
+            edge = load(memory, SCRATCH + actions + action - 1)
+            passed, margin = edge <= threshold, minimum(abs(edge - threshold), margin)
+            chosen, value = where(passed, action, chosen), where(passed, load(memory, SCRATCH + action), value)
+        return chosen, value, margin
+
+    return drawn
+
+
+_roughly_drawn, _drawn = _drawn_by(_rough_exp), _drawn_by(exp)
+
+
 def act(life: Life, table: Table, age: float) -> None:
-    memory, first, actions = life.memory, _first_row(life.observation, table), _actions(life, table)
-    best, alpha, total = _look_up(life, table, first, life.legal), _scheduled(life, ALPHA, age), spread(0.0)
-    for action in range(actions):
-        value = _value(life, table, action, life.legal)
-        total += where(value > -math.inf, exp(alpha * (value - best)), 0.0)
-        store(memory, SCRATCH + actions + action, total)
-    threshold, chosen, value = load(life.noise, 0) * total, spread(0.0), load(memory, SCRATCH)
-    for action in range(1, actions):
-        passed = load(memory, SCRATCH + actions + action - 1) <= threshold
-        chosen, value = where(passed, action, chosen), where(passed, load(memory, SCRATCH + action), value)
+    memory, first = life.memory, _first_row(life.observation, table)
+    best, alpha = _look_up(life, table, first, life.legal), _scheduled(life, ALPHA, age)
+    # Rough weights choose the same action as exact ones, unless the draw is very near the edge between two.
+    actions, chosen, value, margin = _actions(life, table), spread(0.0), spread(0.0), spread(0.0)
+    if actions <= MOST_ROUGH:
+        chosen, value, margin = _roughly_drawn(life, table, best, alpha)
+    if count(~((margin > 2 * ROUGH * actions) & (alpha >= 0.0))):
+        chosen, value, margin = _drawn(life, table, best, alpha)
     store(memory, PLACE, first + chosen)
     store(memory, VALUE, value)
     for channel in range(len(life.action) - 1, 0, -1):
