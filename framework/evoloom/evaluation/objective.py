@@ -32,7 +32,7 @@ class ObjectiveEvaluator(Evaluator):
     name = "function"
 
     def __init__(self, task: Objective) -> None:
-        self.task = task
+        self.task, self.literal = task, task.literal
         self._call: Callable[[Floats, Sequence[int], int], Called] = Caller(task)
         if task.timeout is not None:
             from evoloom.evaluation.time_limit import LimitedCaller

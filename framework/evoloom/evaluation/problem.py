@@ -135,6 +135,8 @@ class Problem:
 
     def decode(self, genomes: Array) -> Floats:
         """The parameters of ``(n, genes)`` genomes."""
+        if self._literal is not None and genomes.dtype == self._literal:
+            return genomes.astype(float)
         experiment = self._experiment
         parameters = experiment.encoding.decode(genomes, self.layout)
         if block := self.layout.illegal(parameters):

@@ -23,6 +23,8 @@ class Objective(Task):
     """The same for one ``(layout.size,)`` row, if rows are scored in turn. A failure then repeats no other row."""
     batched: bool = False
     """Whether ``evaluate`` must get each population whole: not split over workers, and with no known rows left out."""
+    literal: bool = False
+    """Whether ``evaluate`` also takes int8 parameters. Genes of -1, 0 and 1 then reach it without being decoded."""
     timeout: float | None = None
     """The seconds after which an evaluation is ended, and is invalid. Evaluations then run in another process."""
     read: Callable[[Any], Any] = lambda result: result

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evoloom import Context, Floats
+from evoloom import Array, Context, Floats, compiled
 
 LEVELS = 2**16
 BATCH = 2**14  # numbers drawn at a time, so that their indices stay in cache
@@ -45,8 +45,23 @@ def fill_normal(out: Floats, rng: np.random.Generator) -> Floats:
 
 def centred_ranks(fitness: Floats) -> Floats:
     """Ranks from -1/2 for the worst to 1/2 for the best. Equals share the mean of theirs, so all sum to 0."""
-    order = fitness.argsort()
-    rising, ranks = fitness[order], np.empty(len(fitness))
-    ranks[order] = rising.searchsorted(rising, "left") + rising.searchsorted(rising, "right") - len(fitness)
-    ranks /= 2 * (len(fitness) - 1)
+    ranks = np.empty(len(fitness))
+    _centre(fitness, fitness.argsort(), ranks)
     return ranks
+
+
+@compiled
+def _centre(fitness: Floats, order: Array, ranks: Floats) -> None:
+    rank_sums(fitness, order, ranks)
+    for i in range(len(ranks)):
+        ranks[i] = (ranks[i] + 1 - len(ranks)) / (2 * (len(ranks) - 1))
+
+
+def rank_sums(fitness: Floats, order: Array, sums: Floats) -> None:
+    """Fill ``sums`` with the first plus the last rank of each one's equals. ``order`` sorts ``fitness``."""
+    first = 0
+    for rank in range(len(order)):
+        if rank + 1 == len(order) or fitness[order[rank + 1]] != fitness[order[rank]]:
+            for i in order[first : rank + 1]:
+                sums[i] = first + rank
+            first = rank + 1

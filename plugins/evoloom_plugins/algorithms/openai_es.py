@@ -5,12 +5,13 @@ learning", algorithm 1 with the mirrored sampling, ranks and weight decay of its
 (Kingma and Ba 2015), and the decay is kept out of its moments (Loshchilov and Hutter 2019).
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoloom import Algorithm, Array, Context, Floats, Scores, annealed, setting
+from evoloom import Algorithm, Array, Context, Floats, Scores, annealed, compiled, setting
 from evoloom_plugins.algorithms.gaussian import BATCH, centred_ranks, fill_normal, first_mean
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's
@@ -50,15 +51,12 @@ class OpenAIES(Algorithm[State]):
         return State(mean, np.zeros_like(mean), np.zeros_like(mean), 0)
 
     def ask(self, state: State, context: Context) -> Array:
-        pairs, genes, sigma = self.population // 2, len(state.mean), self._sigma(state)
+        pairs, genes, sigma = self.population // 2, len(state.mean), float(self._sigma(state))
         genomes = np.empty((self.population, genes))
-        ahead, behind = genomes[:pairs], genomes[pairs : 2 * pairs]
         rows = max(1, BATCH // genes)  # at a time, so that each goes out to memory once
         for start in range(0, pairs, rows):
-            noise = fill_normal(ahead[start : start + rows], context.rng)
-            noise *= sigma
-            np.subtract(state.mean, noise, out=behind[start : start + rows])
-            noise += state.mean
+            ahead = fill_normal(genomes[start : min(start + rows, pairs)], context.rng)
+            _mirror(ahead, genomes[pairs + start :], state.mean, sigma)
         genomes[2 * pairs :] = state.mean
         return genomes
 
@@ -67,16 +65,33 @@ class OpenAIES(Algorithm[State]):
         # The paper divides by sigma once more, which Adam cancels, unless an annealed sigma upsets its moments.
         weights = centred_ranks(scores.fitness) / (len(genomes) * self._sigma(state))
         gradient = np.einsum("i,ij->j", weights, genomes)
-        updates = state.updates + 1
-        momentum = BETA1 * state.momentum + (1 - BETA1) * gradient
-        power = BETA2 * state.power + (1 - BETA2) * gradient**2
-        step = momentum / (1 - BETA1**updates) / (np.sqrt(power / (1 - BETA2**updates)) + EPSILON)
         rate = annealed(self.learning_rate, self.final_learning_rate, state.updates / self.anneal_generations)
-        mean = genomes.mean(axis=0) if context.lamarckian else state.mean
-        return State(context.clip(mean + rate * (step - self.weight_decay * mean)), momentum, power, updates)
+        mean, updates = genomes.mean(axis=0) if context.lamarckian else state.mean, state.updates + 1
+        new, unbiased = np.array((mean, state.momentum, state.power)), (1 - BETA1**updates, 1 - BETA2**updates)
+        _adam(new, gradient, *unbiased, float(rate), float(self.weight_decay))
+        return State(context.clip(new[0]), new[1], new[2], updates)
 
     def estimate(self, state: State, context: Context) -> Array:
         return state.mean
 
     def _sigma(self, state: State) -> float:
         return annealed(self.sigma, self.final_sigma, state.updates / self.anneal_generations)
+
+
+@compiled
+def _mirror(ahead: Floats, behind: Floats, mean: Floats, sigma: float) -> None:
+    """Turn the noise in ``ahead`` into samples, and put their opposites in ``behind``."""
+    for i in range(len(ahead)):
+        for j in range(len(mean)):
+            step = ahead[i, j] * sigma
+            ahead[i, j], behind[i, j] = mean[j] + step, mean[j] - step
+
+
+@compiled
+def _adam(state: Floats, gradient: Floats, first: float, second: float, rate: float, decay: float) -> None:
+    """Update the rows mean, momentum and power. ``first`` and ``second`` undo the bias of the last two."""
+    mean, momentum, power = state[0], state[1], state[2]
+    for j in range(len(mean)):
+        momentum[j] = BETA1 * momentum[j] + (1 - BETA1) * gradient[j]
+        power[j] = BETA2 * power[j] + (1 - BETA2) * (gradient[j] * gradient[j])
+        mean[j] += rate * (momentum[j] / first / (math.sqrt(power[j] / second) + EPSILON) - decay * mean[j])

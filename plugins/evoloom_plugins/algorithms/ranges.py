@@ -9,7 +9,7 @@ import numpy as np
 
 from evoloom import Array, Block, Floats, Layout, compiled
 from evoloom_plugins.algorithms.covariance import Distribution
-from evoloom_plugins.algorithms.gaussian import centred_ranks
+from evoloom_plugins.algorithms.gaussian import centred_ranks, rank_sums
 
 SLACK = 1.5  # standard deviations that a gene may be out of bounds for free, so that it can rest on its bound
 PENALTY = 0.2  # in shares of the ranking, for a gene that is one more out
@@ -80,13 +80,9 @@ def _rank(
     penalty: float,
     merits: Floats,
 ) -> tuple[float, float, float]:
-    first = 0
-    for rank in range(len(order)):
-        if rank + 1 == len(order) or fitness[order[rank + 1]] != fitness[order[rank]]:
-            for i in order[first : rank + 1]:
-                merits[i] = (first + rank) / (2 * len(order)) if fitness[i] > -math.inf else -1e9
-            first = rank + 1
+    rank_sums(fitness, order, merits)
     for i in range(len(samples)):
+        merits[i] = merits[i] / (2 * len(order)) if fitness[i] > -math.inf else -1e9
         for j in range(len(bounds)):
             if abs(samples[i, j]) > bounds[j]:
                 excess = max(0.0, (abs(samples[i, j]) - bounds[j]) / (sigma * scales[j]) - SLACK)

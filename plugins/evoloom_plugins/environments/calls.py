@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from evoloom import EvoloomError, Floats
+from evoloom import Array, EvoloomError, Floats
 from evoloom_plugins.environments.results import batch_result, one_result
-from evoloom_plugins.environments.variables import Variables, Vector
+from evoloom_plugins.environments.variables import Bits, Variables, Vector
 
 WORTH_LENDING = 2**17  # bytes of a population, from which a copy costs as much as a cheap function
 
@@ -58,10 +58,12 @@ class Calls:
         """``(n, measures)``, from a call for each row."""
         return np.array([self.one(row, seed) for row in parameters], float).reshape(-1, len(self.measures))
 
-    def batch(self, parameters: Floats, seed: int) -> Floats:
+    def batch(self, parameters: Array, seed: int) -> Floats:
         """``(n, measures)``, from one call. A large array is lent read-only, if the function accepts that."""
         if isinstance(self.space, Variables):
             return self._batch(self.space.columns(parameters), len(parameters), seed)
+        if isinstance(self.space, Bits) or parameters.dtype == np.int8:
+            return self._batch(self.space.solution(parameters), len(parameters), seed)
         large = parameters.nbytes >= WORTH_LENDING
         if large and self.writes is False:
             lent = parameters.view()

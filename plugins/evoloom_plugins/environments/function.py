@@ -1,6 +1,7 @@
 """A function to be optimised without an agent.
 
 Parameters: the block ``x``, held between ``low`` and ``high``; or a block for each of ``variables``.
+With ``bits``, the function gets ``x > 0``.
 Measures: ``value``, or those that ``measures`` names for a function that returns several numbers; and the constraints.
 """
 
@@ -14,7 +15,7 @@ from evoloom import Array, Environment, EvoloomError, Floats, Objective, import_
 from evoloom_plugins.environments.calls import Calls
 from evoloom_plugins.environments.results import one_result
 from evoloom_plugins.environments.variable_blocks import storable_end, storable_entry
-from evoloom_plugins.environments.variables import Variables, Vector
+from evoloom_plugins.environments.variables import Bits, Variables, Vector
 
 SIZE = 32
 CONSTRAINED_POPULATION = 80  # integers under constraints make separate optima, of which a small one keeps too few
@@ -54,6 +55,7 @@ class Function(Environment):
     high: Any = setting(
         None, "The greatest value: a number, `inf` or a list. By default the standard function's bound, or 1."
     )
+    bits: bool = setting(False, "Whether your function gets `size` booleans in place of numbers.")
     batched: bool = setting(False, "Whether your function takes the whole population, and returns `n` results.")
     noisy: bool = setting(False, "Whether your function takes a seed for its noise, as its second argument.")
     measures: list[str] = setting(["value"], "Names for the numbers that it returns. The first is the fitness.")
@@ -76,11 +78,12 @@ class Function(Environment):
     def prefers(self) -> dict[str, Any]:
         """The first algorithm of each list is the best; the last takes any encoding that the user may name."""
         standard, kinds = self._standard(), self._space().layout.kinds
-        if standard and not standard.minimise:
+        several = len(set(self.measures) - set(self.constraints)) > 1
+        if (standard and not standard.minimise) or (self.bits and not several):
             return {"encoding": ["sign", "real"], "algorithm": "elitist_ga"}
-        encodings = ["permutation", "real"] if "permutation" in kinds else ["real", "byte"]
+        encodings = ["permutation", "real"] if "permutation" in kinds else ["sign" if self.bits else "real", "byte"]
         algorithms: list[Any]
-        if len(set(self.measures) - set(self.constraints)) > 1:
+        if several:
             algorithms = ["nsga2"]
         elif kinds <= {"real", "log"}:
             algorithms = ["cma_es", "elitist_ga"]
@@ -105,6 +108,7 @@ class Function(Environment):
             evaluate=calls.batch if batched else calls.each,
             evaluate_one=None if batched else calls.one,
             batched=batched,
+            literal=batched and isinstance(space, Vector),
             timeout=self.timeout,
             read=lambda result: one_result(result, measures),
             solution=space.solution,
@@ -122,6 +126,10 @@ class Function(Environment):
         return STANDARD.get(self.function.lower().replace("_", "")) if isinstance(self.function, str) else None
 
     def _space(self) -> Vector | Variables:
+        if self.bits:
+            if (self.low, self.high, self.variables) != (None, None, None) or self._standard():
+                raise EvoloomError("environment.bits needs your own function, and no .low, .high or .variables.")
+            return Bits(self.size)
         if self.variables is not None:
             if (self.low, self.high, self.size) != (None, None, SIZE):
                 raise EvoloomError("Each of environment.variables has its own range. Leave out .low, .high and .size.")
@@ -145,7 +153,7 @@ class Function(Environment):
 
     def _edge(self, parameters: Floats) -> dict[str, str]:
         """A box that the user did not choose may hide a better solution."""
-        if self.variables is not None or self._standard():
+        if self.bits or self.variables is not None or self._standard():
             return {}
         on_edge = ((self.low is None) & (parameters <= -EDGE)) | ((self.high is None) & (parameters >= EDGE))
         note = (

@@ -1,4 +1,4 @@
-"""The argument of a function: one vector, or a dict of named variables."""
+"""The argument of a function: one vector, bits, or a dict of named variables."""
 
 import copy
 import reprlib
@@ -20,9 +20,9 @@ class Vector:
         low, high, size = read_range(low, high, size, "environment")
         self.layout = Layout([real_block("x", (size or default_size,), low, high)])
 
-    def solution(self, parameters: Floats) -> Floats:
+    def solution(self, parameters: Array) -> Array:
         """A copy, which the function may change."""
-        return parameters.copy()
+        return parameters.astype(float)
 
     def parameters(self, solution: Any) -> Floats:
         """A list as parameters. One number stands for all."""
@@ -33,6 +33,24 @@ class Vector:
     def text(self, parameters: Floats) -> str:
         """The solution in a line."""
         return _brief(parameters)
+
+
+class Bits(Vector):
+    """The block ``x``, which the function gets as booleans: whether each number is above 0."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(-1.0, 1.0, size, size)
+
+    def solution(self, parameters: Array) -> Array:
+        """A new array, for one row or for many."""
+        return parameters > 0
+
+    def parameters(self, solution: Any) -> Floats:
+        return np.where(super().parameters(solution) > 0, 1.0, -1.0)
+
+    def text(self, parameters: Floats) -> str:
+        shown = "".join(map(str, (parameters[: 4 * SHOWN] > 0).astype(int)))
+        return shown + "..." * (len(parameters) > len(shown))
 
 
 class Variables:

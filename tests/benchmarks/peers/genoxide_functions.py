@@ -20,8 +20,7 @@ class Case(NamedTuple):
 
 
 def onemax(x):
-    """genoxide gives booleans, which need no comparison."""
-    return (x if x.dtype == bool else x > 0).view(np.uint8).sum(axis=1, dtype=np.uint16)
+    return x.view(np.uint8).sum(axis=1, dtype=np.uint16)
 
 
 def rosenbrock(x):
@@ -38,7 +37,7 @@ def _ga(bits, population):
     flips = gx.BitFlip(rate=1 / bits), gx.BitFlip(count=1)
     peers = [functools.partial(gx.Ga, gx.Binary(bits), mutation=flip, **operators) for flip in flips]
     line = f"encoding=sign algorithm=elitist_ga algorithm.population={population}"
-    return Case(onemax, 50_000, line, {"size": bits}, peers)
+    return Case(onemax, 50_000, line, {"size": bits, "bits": True}, peers)
 
 
 def _valley(size, evaluations, line, peer, **options):
