@@ -61,7 +61,8 @@ def entry(role: str, name: str) -> "EntryPoint":
     """The one entry point of this name. Two are refused here, before stevedore would import both."""
     found = [point for point in discovered(role) if point.name == name]
     if not found:
-        raise EvoloomError(f"There is no {role} named {name}. {nearest(name, names(role))}")
+        others = (f"Did you mean {other}={name}?" for other in GROUPS if name in names(other))
+        raise EvoloomError(f"There is no {role} named {name}. {next(others, nearest(name, names(role)))}")
     if len(found) > 1:
         owners = " and ".join(sorted(point.dist.name for point in points(role).select(name=name) if point.dist))
         raise EvoloomError(f"The packages {owners} each provide the {role} {name}. Uninstall or rename one.")

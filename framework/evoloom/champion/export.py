@@ -72,7 +72,7 @@ def _newborn(run: Run, ending: str) -> Newborn:
         memory = np.zeros(behaviour.memory)
     else:
         raise EvoloomError(
-            f"The agent {run.config['agent']['name']} is no Behaviour or fixed network, which {ending} needs. "
+            f"The agent {run.config['agent']['name']} cannot be written as {ending}: only a compiled agent can. "
             "Export its parameters as .npz, or use load_run(...).policy() in Python."
         )
     task = run.champion.scaling, problem.masked, problem.horizon, problem.fills_missing

@@ -97,8 +97,9 @@ def _flattened(mask: Any) -> Array:
 def missing_measure(task: Episodic, name: str, info: Any) -> float:
     """What a step counts as if its ``info`` lacks a measure."""
     if task.reductions.get(name, "mean") == "mean":
+        advice = nearest(name, info) if info else "It is empty in this step."
         raise EvoloomError(
-            f"The task's info has no key {name} to measure. {nearest(name, info or ())} "
+            f"The task's info has no key {name} to measure. {advice} "
             "If only some steps give it, make its reduction last, max or sum."
         )
     return 0.0

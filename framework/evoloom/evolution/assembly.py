@@ -43,6 +43,7 @@ class Assembly:
         for name in (self.fitness, *self.task.constraints):
             if name not in self.measures:
                 advice = nearest(name, self.measures)
+                advice += " Or add it to environment.measures." * hasattr(experiment.environment, "measures")
                 raise EvoloomError(f"{experiment.name('environment')} has no measure {name}. {advice}")
         self.minimise = self.fitness in self.task.costs if experiment.minimise is None else experiment.minimise
         self.task.costs = self._costs()  # a function may ask for its directions, as DEAP's penalties do

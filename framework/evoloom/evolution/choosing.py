@@ -1,5 +1,6 @@
 """Completing an experiment: what the user leaves unnamed suits what they name. Plugins say what, in ``prefers``."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
@@ -137,7 +138,7 @@ class _Search:
                 plugin = plugins.build(role, {"name": name, **values, **own}, role)
             except EvoloomError as error:
                 if isinstance(error, UnknownKey) and "Did you mean" not in str(error):
-                    error = UnknownKey(f"No {role} is named, so {name} was tried. {error}")
+                    error = UnknownKey(f"No {role} is named, so {name} was tried. {error}{_takers(role, own)}")
                 self.errors.append(error)
                 continue
             chosen = {role: name} | {f"{role}.{key}": value for key, value in values.items()}
@@ -174,3 +175,12 @@ class _Search:
 
 def _is_unset(value: Any) -> bool:
     return value is None or isinstance(value, Unset) or (isinstance(value, Stop) and value.is_unset)
+
+
+def _takers(role: str, keys: Mapping[str, Any]) -> str:
+    """A sentence that names the plugins that have all these settings."""
+    found = []
+    for name in registry.names(role):
+        with contextlib.suppress(EvoloomError):
+            found += [f"{role}={name}"] * (keys.keys() <= settings.defaults(registry.load(role, name)).keys())
+    return f" Or add {' or '.join(found)}." if found else ""

@@ -46,6 +46,7 @@ def start_of(experiment: Experiment, problem: Problem) -> Start:
 
 def by_value(parameters: Floats, solution: Any, problem: Problem) -> Floats:
     """Another run's parameters for this problem. A choice is stored as an index, which may mean another one here."""
+    problem.layout.check(parameters)
     if solution is None or "choice" not in problem.layout.kinds or problem.controller:
         return parameters
     try:

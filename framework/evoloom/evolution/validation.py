@@ -26,6 +26,7 @@ Score = Callable[[Array, int, Trial], "Outcome"]
 EPISODES = (2, 2, 2, 2, 4, 4, 8, 8)  # of each validation trial, which has a world of its own
 ROUND = 72  # episodes in a race during the run; the last race gets all that are left
 RECENT = 16
+LONGEST = 20  # times the expected length: the most that an episode is allowed for, under a far higher time limit
 SPACING = 1.1  # the generations at a race over those at the one before, at least
 
 
@@ -80,11 +81,12 @@ class Validator:
 
     def _race(self, progress: Progress, episodes: float) -> Progress:
         genomes, length, spent = self._candidates(progress), self._length(progress), progress.validation.spent
-        most = self._budget(progress) - self.generations.episodes * max(self.horizon, 1)  # crowning scores once more
+        longest = min(max(self.horizon, 1), LONGEST * length)
+        most = self._budget(progress) - self.generations.episodes * longest  # crowning scores once more
         measures = np.empty((len(genomes), 0, len(self.context.measures)))
         for number, size in enumerate(EPISODES):
             planned = max(episodes / (len(EPISODES) - number) // size, 2 if number < len(EPISODES) // 2 else 1)
-            if (count := int(min(planned, (most - spent) // (size * max(self.horizon, 1)), len(genomes)))) < 1:
+            if (count := int(min(planned, (most - spent) // (size * longest), len(genomes)))) < 1:
                 break
             kept = self._ranked(measures)[:count]
             outcome = self.score(genomes[kept], 0, self._trial(progress, number))

@@ -15,6 +15,8 @@ def load(role: str, name: str) -> type[Any]:
     if ":" not in name:
         return registry.load(role, registry.spelled(role, name))
     kind: type[Any] = import_code(name)
+    if any(base.__module__ == "gymnasium.core" for base in getattr(kind, "__mro__", ())):
+        raise EvoloomError(f"{name} is a Gymnasium task. Use environment=gymnasium environment.id={name}.")
     if _role(kind) != role:
         raise EvoloomError(f"{name} is no {role}. It must be a @dataclass that extends evoloom.{role.title()}.")
     return kind

@@ -165,6 +165,9 @@ class Layout:
         """One ``(size,)`` vector as its blocks, each in its shape."""
         return {block.name: parameters[self.slices[block.name]].reshape(block.shape) for block in self.blocks}
 
+    def check(self, parameters: Floats) -> None:
+        """Raise ``EvoloomError`` if another run's parameters have this shape, and yet do not belong here."""
+
     def illegal(self, parameters: Floats) -> Block | None:
         """The first block of whole numbers to which some of ``(n, size)`` parameters give a value it cannot take."""
         for block in self._whole:

@@ -173,6 +173,9 @@ class Gymnasium(Environment):
         spec, wrappers = _spec(self.id), tuple(map(_wrapper, self.wrappers))
         with seeded_globals(0), contextlib.closing(_make(spec, self.time_limit, self.kwargs, wrappers)) as env:
             limit = _time_limit(env)
+            for space in ("observation_space", "action_space"):
+                if not isinstance(getattr(env, space, None), gymnasium.Space):
+                    raise EvoloomError(f"{spec.id} has no {space}. Set self.{space} to a gymnasium.Space in __init__.")
             return GymnasiumTask(
                 make=functools.partial(
                     _make, spec, self.time_limit if limit else DEFAULT_TIME_LIMIT, self.kwargs, wrappers

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evoloom import Array, Floats
-from evoloom_plugins.neat.layout import SOURCE, TARGET, WEIGHT
+from evoloom_plugins.neat.layout import SOURCE, TARGET, WEIGHT, delayed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LINKS = 300  # the strongest are drawn
 MOST_LABELS = 24  # in one column
+LEGIBLE = 10  # points across a hidden node, from which it shows its number in the table of links
 
 
 def draw_graph(table: Floats, axes: "Axes") -> None:
@@ -19,11 +20,8 @@ def draw_graph(table: Floats, axes: "Axes") -> None:
     count, inputs, outputs, hidden = table[0].astype(int).tolist()
     links, first_hidden = table[1 : 1 + count], inputs + 1 + outputs
     pairs = links[:, [SOURCE, TARGET]].astype(int)
-    order = np.arange(first_hidden + hidden)
-    order[inputs + 1 : first_hidden] += outputs + hidden  # the outputs are computed last
-    delayed = order[pairs[:, 0]] >= order[pairs[:, 1]]
-    depths = (np.arange(len(order)) > inputs).astype(int)
-    for source, target in pairs[~delayed].tolist():
+    late, depths = delayed(table), (np.arange(first_hidden + hidden) > inputs).astype(int)
+    for source, target in pairs[~late].tolist():
         depths[target] = max(depths[target], depths[source] + 1)
     depths[inputs + 1 : first_hidden] = 1 + depths[first_hidden:].max(initial=0)
     shown = np.union1d(pairs, np.delete(np.arange(first_hidden), inputs))
@@ -33,7 +31,7 @@ def draw_graph(table: Floats, axes: "Axes") -> None:
     strengths = np.abs(links[:, WEIGHT]) / np.abs(links[:, WEIGHT]).max(initial=1e-300)
     for link in strengths.argsort()[-MOST_LINKS:]:
         (source, target), colour = pairs[link], "C0" if links[link, WEIGHT] > 0 else "C1"
-        style = {"color": colour, "linewidth": 0.4 + 2.2 * strengths[link], "linestyle": "--" if delayed[link] else "-"}
+        style = {"color": colour, "linewidth": 0.4 + 2.2 * strengths[link], "linestyle": "--" if late[link] else "-"}
         _link(axes, points[source], points[target], style, size)
     for nodes, face in ((shown[shown < first_hidden], "0.85"), (shown[shown >= first_hidden], "white")):
         axes.plot(*points[nodes].T, "o", markersize=size, color="0.2", markerfacecolor=face, zorder=4)
@@ -43,6 +41,8 @@ def draw_graph(table: Floats, axes: "Axes") -> None:
         if beside <= MOST_LABELS:
             place: dict[str, Any] = {"xytext": (side * size, 0), "textcoords": "offset points", "va": "center"}
             axes.annotate(names[node], points[node], ha="right" if side < 0 else "left", **place)
+    for node in shown[shown >= first_hidden] if size >= LEGIBLE else ():
+        axes.annotate(str(node), points[node], ha="center", va="center_baseline", size=6, zorder=5)
     omitted = f", of which the {MOST_LINKS} strongest are drawn" * (count > MOST_LINKS)
     axes.set(xlim=(-0.2, 1.2), ylim=(0, 1), xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel(

@@ -6,7 +6,9 @@ weight, and 1 if it is the last link into that target. Nodes are numbered from 0
 
 from typing import NamedTuple
 
-from evoloom import Block, Floats, Layout, Mismatch
+import numpy as np
+
+from evoloom import Array, Block, EvoloomError, Floats, Layout, Mismatch
 
 SOURCE, TARGET, WEIGHT, LAST = range(COLUMNS := 4)
 LINKS, INPUTS, OUTPUTS, HIDDEN = range(COLUMNS)
@@ -33,10 +35,25 @@ class GraphLayout(Layout):
     def split(self, parameters: Floats) -> dict[str, Floats]:
         return {"links": parameters.reshape(-1, COLUMNS)}
 
+    def check(self, parameters: Floats) -> None:
+        table, form = self.split(parameters)["links"], form_of(self)
+        if not form.recurrent and delayed(table).any():
+            raise EvoloomError("That run's graph has loops, and this agent is feedforward. Add agent.recurrent=true.")
+        if not form.bias and (table[1 : 1 + int(table[0, LINKS]), SOURCE] == table[0, INPUTS]).any():
+            raise EvoloomError("That run's graph has biases, and this agent has none. Add agent.bias=true.")
+
+
+def delayed(table: Floats) -> Array:
+    """For each link, whether it carries the last step's value. The outputs are computed last."""
+    count, inputs, outputs, hidden = table[0].astype(int).tolist()
+    ends = table[1 : 1 + count, [SOURCE, TARGET]]
+    order = np.where((ends > inputs) & (ends <= inputs + outputs), ends + outputs + hidden, ends)
+    return order[:, 0] >= order[:, 1]
+
 
 def form_of(layout: Layout) -> Form:
     """The form of a graph's layout, or a refusal of any other."""
     if not isinstance(layout, GraphLayout):
-        raise Mismatch("a graph, as agent=graph has", "other parameters")
+        raise Mismatch("agent=graph (with agent.recurrent=true for memory)", "other parameters")
     form: Form = layout.blocks[0].details
     return form
