@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import itertools
+import tempfile
 
 from timing import apart, millions, race
 
@@ -30,6 +32,22 @@ def _acrobot(hidden, population):
     return *race(ours(line), functools.partial(jax_acrobot.run, **sizes), rounds=9), *usual
 
 
+def _swept(runs):
+    """A whole sweep on one worker, with that worker's start and the runs' folders."""
+    from peers import jax_acrobot
+
+    import evoloom
+
+    points = evoloom.compose("experiment=acrobot_ga", "agent.hidden=16", "algorithm.population=10")
+
+    def mine(_):
+        with tempfile.TemporaryDirectory() as out:
+            done = evoloom.sweep(points, out=out, runs=runs, workers=1, progress=False)
+            return None, sum(summary.steps for summary in done.summaries)
+
+    return race(mine, functools.partial(jax_acrobot.run, hidden=16, population=10), rounds=2)
+
+
 def _maze():
     from peers import jax_maze
 
@@ -51,6 +69,7 @@ def papers():
         name = f"Acrobot GA, {hidden} units, {population} individuals"
         yield name, millions(mine), millions(jax), f"{mine / jax:.1f}", millions(usual)
     contests = {
+        "The same, 160 runs in a sweep": (_swept, 160),
         "Maze, 100 learners": (_maze,),
         "Acrobot GA, 2 layers of 256 units, ±1 weights": (_deep, "sign"),
         "Acrobot GA, 2 layers of 256 units, real weights": (_deep, "real"),
@@ -60,20 +79,26 @@ def papers():
         yield name, millions(mine), millions(jax), f"{mine / jax:.1f}", ""
 
 
-def _evosax(task, population, generations):
+def _evosax(task, agent, population, generations):
+    """Our rate, that of the peer's faster layout, and ours in float32 if the agent has that."""
     from peers import evosax_tasks
 
-    line = f"environment={task} agent=mlp agent.scaling=false algorithm=openai_es episodes=1 validation=0"
-    theirs = functools.partial(evosax_tasks.run, task=GYMNAX[task], population=population, generations=generations)
-    return race(ours(f"{line} algorithm.population={population} stop.evaluations={population * generations}"), theirs)
+    line = f"environment={task} agent={agent} agent.scaling=false algorithm=openai_es episodes=1 validation=0 "
+    line += f"algorithm.population={population} stop.evaluations={population * generations}"
+    theirs = functools.partial(evosax_tasks.run, task=GYMNAX[task], agent=agent, population=population)
+    layouts = (functools.partial(theirs, generations=generations, axis=axis) for axis in (0, -1))
+    single = [ours(f"{line} agent.precision=float32")] if agent == "mlp" else []
+    mine, first, last, *single = race(ours(line), *layouts, *single)
+    return mine, max(first, last), *single
 
 
 def evosax():
-    yield "Task", "Population", "evoloom", "evosax and gymnax", "Times"
-    for task in GYMNAX:
-        for population, generations in ((64, 1000), (4096, 30)):
-            mine, theirs = apart(_evosax, task, population, generations)
-            yield f"`{task}`", f"{population:,}", millions(mine), millions(theirs), f"{mine / theirs:.1f}"
+    yield "Task", "Agent", "Population", "evoloom", "evosax and gymnax", "Times", "Times, in float32"
+    rows = [*((task, "mlp") for task in GYMNAX), *itertools.product(("cartpole", "pendulum"), ("rnn", "plastic"))]
+    for (task, agent), (population, generations) in itertools.product(rows, ((64, 1000), (4096, 30))):
+        mine, theirs, *single = apart(_evosax, task, agent, population, generations)
+        times = f"{mine / theirs:.1f}", f"{single[0] / theirs:.1f}" if single else ""
+        yield f"`{task}`", f"`{agent}`", f"{population:,}", millions(mine), millions(theirs), *times
 
 
 def _genoxide(name):

@@ -72,7 +72,8 @@ def _newborn(run: Run, ending: str) -> Newborn:
         memory = np.zeros(behaviour.memory)
     else:
         raise EvoloomError(
-            f"The agent {run.config['agent']['name']} cannot be written as {ending}: only a compiled agent can. "
+            f"The agent {run.config['agent']['name']} cannot be written as {ending}, which takes a network or an agent "
+            "that is written for one life. "
             "Export its parameters as .npz, or use load_run(...).policy() in Python."
         )
     task = run.champion.scaling, problem.masked, problem.horizon, problem.fills_missing

@@ -22,6 +22,11 @@ from evoloom.roles.agent import Controller
 from evoloom.roles.environment import CompiledTask, Occasion
 
 CALL_SECONDS = 0.1  # Ctrl-C waits for the kernel to return
+NO_FLOATS, NO_GENES = np.empty((0, 0)), np.empty((0, 0), np.int8)
+
+
+def _by_type(parameters: Array) -> tuple[Floats, Array]:
+    return (NO_FLOATS, parameters) if parameters.dtype == np.int8 else (parameters, NO_GENES)
 
 
 class CompiledEvaluator(LifeEvaluator):
@@ -37,29 +42,26 @@ class CompiledEvaluator(LifeEvaluator):
         self.task, self._tables = task, (space.stack, space.batch, controller.settings)
         self._cursor, self._budget = np.zeros(4, np.int64), 1
         self._kernel = kernel(kernels.live, **bindings, **space.bindings)
-        self._ready: dict[tuple[bytes, np.dtype[Any]], Callable[..., bool]] = {}
-        self._world = world
+        self._ready: dict[bytes, Callable[..., bool]] = {}
+        self._for(world)
 
-    def compile(self, dtype: np.dtype[Any]) -> None:
-        self._for(self._world, dtype)
-
-    def _for(self, world: Any, dtype: np.dtype[Any]) -> Callable[..., bool]:
-        """The kernel for these types. Numba's own dispatch would look at every table in every call."""
+    def _for(self, world: Any) -> Callable[..., bool]:
+        """The kernel for this type of world. Numba's own dispatch would look at every table in every call."""
         try:
-            types = compute_fingerprint(world), dtype
+            types = compute_fingerprint(world)
         except (NotImplementedError, ValueError):  # such as for an enum
-            types = repr(numba.typeof(world)).encode(), dtype
+            types = repr(numba.typeof(world)).encode()
         if types not in self._ready:
             floats, lives = self.space.life.memory, self.space.batch.keys[0]  # any 2-D arrays of the right types
-            examples = (world, np.empty((1, 1), dtype), lives, floats, floats, self._cursor, self._budget)
-            self._ready[types] = functools.partial(ready(self._kernel, *self._tables, *examples), *self._tables)
+            examples = (*self._tables, world, floats, NO_GENES, lives, floats, floats, self._cursor, self._budget)
+            self._ready[types] = functools.partial(ready(self._kernel, *examples), *self._tables)
         return self._ready[types]
 
     def live(self, parameters: Array, lives: Array, trial: Trial, totals: Floats, learned: Floats) -> float | None:
         world = self.task.world(trial.occasion)
         self._cursor[:] = 0, len(lives), 0, 0
-        live, started = self._for(world, parameters.dtype), time.perf_counter()
-        while not live(world, parameters, lives, totals, learned, self._cursor, self._budget):
+        live, both, started = self._for(world), _by_type(parameters), time.perf_counter()
+        while not live(world, *both, lives, totals, learned, self._cursor, self._budget):
             # The budget decides only when the kernel pauses, so the clock changes no result.
             seconds, started = time.perf_counter() - started, time.perf_counter()
             self._budget = max(1, int(self._budget * CALL_SECONDS / max(seconds, CALL_SECONDS / 16)))
@@ -84,7 +86,7 @@ class CompiledEvaluator(LifeEvaluator):
         seen = []
         for _ in range(steps):
             running = life.alive[0] > 0 if self._cursor[2] else None
-            over = self._for(world, parameters.dtype)(world, parameters, lives, totals, learned, self._cursor, 1)
+            over = self._for(world)(world, *_by_type(parameters), lives, totals, learned, self._cursor, 1)
             seen.append(life.observation.T[self.space.batch.numbers[0] >= 0 if running is None else running])
             if over:
                 break

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -50,9 +50,6 @@ class Evaluator(ABC):
     def observe(self, parameters: Array, trial: Trial, steps: int) -> Floats:
         """``(n, channels)`` raw observations from up to ``steps`` steps of these individuals' lives."""
         return np.empty((0, 0))
-
-    def compile(self, dtype: np.dtype[Any]) -> None:  # noqa: B027
-        """Get ready for parameters of this type, so that the first evaluation takes no longer than others."""
 
     def remember(self, on: bool) -> None:  # noqa: B027
         """Say whether a known score may be given again without evaluating."""

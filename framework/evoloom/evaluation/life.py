@@ -31,7 +31,7 @@ STATE: tuple[float, ...] = ()  # zeros, as many as a state has
 ACTION: tuple[float, ...] = ()
 ROWS: tuple[int, ...] = ()  # of observation, legal, noise, action and signals
 SIZED = True  # without ROWS, one kernel serves tasks of every size
-LOADS = LEARNS = DISCRETE = SCALES = ADAPTS = ROBUST = ROUNDS = ONLY_SUMS = RESTARTS = CONTINUING = False
+LOADS = TABULAR = LEARNS = DISCRETE = SCALES = ADAPTS = ROBUST = ROUNDS = ONLY_SUMS = RESTARTS = CONTINUING = False
 
 RETURN, STEPS, OWN = 0, 1, 2  # rows of Batch.totals; the task's own measures are followed by the scaler's tallies
 MEAN, SUM, LAST, MAX = range(4)  # in the order of `Reduction`
@@ -57,7 +57,6 @@ class Batch(NamedTuple):
     horizon: int
     unscored: int
     numbered: bool
-    tabular: bool
     width: int  # the lanes in use
 
 
@@ -112,7 +111,6 @@ def _group(life: Life, batch: Batch, at: int) -> tuple[Life, Batch]:
         batch.horizon,
         batch.unscored,
         batch.numbered,
-        batch.tabular,
         batch.width,
     )
 
@@ -122,28 +120,34 @@ def _draw(lane: int, life: Life, batch: Batch, row: int, step: int) -> None:
     life.noise[row, lane] = uniform(batch.keys[AGENT_KEY, lane], step * len(life.noise) + row)
 
 
-def _begin(life: Life, batch: Batch, settings: Any, parameters: Array, lives: Array) -> None:
+def _seat(life: Life, batch: Batch, lives: Array) -> None:
     """Give each lane the life that ``batch.numbers`` names. Spare lanes repeat the first, dead."""
     for lane in range(LANES):
         number = batch.numbers[0 if batch.numbers[lane] < 0 else lane]
         for row in range(QUEUE):
             batch.keys[row, lane] = lives[number, row]
         life.alive[0, lane] = 0.0 if batch.numbers[lane] < 0 else 1.0
-    if LOADS:
-        pass  # the caller has loaded them, since that decides how many lanes are used
-    elif batch.tabular:
+
+
+def _copy(life: Life, batch: Batch, parameters: Array) -> None:
+    """Give each lane its individual's parameters."""
+    size, owners = parameters.shape[1], batch.keys[INDIVIDUAL]
+    if TABULAR:
         own = life.parameters.reshape(LANES, -1)
         for lane in range(batch.width):
-            individual = parameters[batch.keys[INDIVIDUAL, lane]]
-            for row in range(len(individual)):
+            individual = parameters[owners[lane]]
+            for row in range(size):
                 own[lane, row] = individual[row]
-    elif parameters.shape[1] >= LANES:
-        for row in range(0, parameters.shape[1], LANES):
-            fill(life.parameters, min(row, parameters.shape[1] - LANES), parameters, batch.keys[INDIVIDUAL])
+    elif size >= LANES:
+        for row in range(0, size, LANES):
+            fill(life.parameters, min(row, size - LANES), parameters, owners)
     else:
-        for row in range(parameters.shape[1]):
+        for row in range(size):
             for lane in range(LANES):
-                life.parameters[row, lane] = parameters[batch.keys[INDIVIDUAL, lane], row]
+                life.parameters[row, lane] = parameters[owners[lane], row]
+
+
+def _begin(life: Life, batch: Batch, settings: Any) -> None:
     for row in range(len(life.memory)):
         store(life.memory, row, 0.0)
     for row in range(len(batch.totals)):
@@ -232,7 +236,6 @@ def _record(life: Life, batch: Batch, settings: Any, step: int) -> None:
 
 def _collect(life: Life, batch: Batch, totals: Floats, learned: Floats) -> None:
     """Copy out the totals, and any parameters that ``learned`` has room for."""
-    own = life.parameters.reshape(LANES, -1)
     for lane in range(LANES):
         number, scored = batch.numbers[lane], max(batch.totals[STEPS, lane] - batch.unscored, 1.0)
         if number >= 0:
@@ -240,7 +243,8 @@ def _collect(life: Life, batch: Batch, totals: Floats, learned: Floats) -> None:
                 mean = 0 <= row - OWN < len(batch.signals) and batch.reductions[row - OWN] == MEAN
                 totals[number, row] = batch.totals[row, lane] / (scored if mean else 1.0)
             for row in range(learned.shape[1]):
-                learned[number, row] = own[lane, row] if batch.tabular else life.parameters[row, lane]
+                place = lane * len(life.parameters) + row if TABULAR else row * LANES + lane
+                learned[number, row] = life.parameters[place // LANES, place % LANES]
 
 
 def _show(lane: int, observation: Floats, legal: Floats, state: Any, world: Any) -> None:
@@ -278,11 +282,14 @@ def begin(stack: Life, batches: Batch, settings: Any, parameters: Floats, lives:
     """Begin the lives that ``batches.numbers`` names."""
     for at in range(len(stack.alive)):
         life, batch = _group(stack, batches, at)
+        _seat(life, batch, lives)
         if LOADS:
             for lane in range(LANES):
                 if batch.numbers[lane] >= 0:
-                    LOAD(life, settings, parameters[lives[batch.numbers[lane], INDIVIDUAL]], lane)
-        _begin(life, batch, settings, parameters, lives)
+                    LOAD(life, settings, parameters[batch.keys[INDIVIDUAL, lane]], lane)
+        else:
+            _copy(life, batch, parameters)
+        _begin(life, batch, settings)
 
 
 def turn(stack: Life, batches: Batch, settings: Any, step: int, record: bool, decide: bool) -> None:
@@ -317,7 +324,8 @@ def live(
     batches: Batch,
     settings: Any,
     world: Any,
-    parameters: Array,
+    parameters: Floats,
+    genes: Array,
     lives: Array,
     totals: Floats,
     learned: Floats,
@@ -326,6 +334,7 @@ def live(
 ) -> bool:
     """Run lives for up to ``budget`` steps, with time outside and lanes innermost. Return whether all are over.
 
+    The parameters come either as float64 or, in ``genes``, as int8, so that one kernel serves every encoding.
     ``cursor`` says where to go on: the two ends of the queue, the next step, and the steps that dead lanes have wasted.
     A few long lives would keep the other lanes idle. Once that has cost more than their own steps so far, they
     are put at the back of the queue, to start again beside other long lives. An agent with ``load`` spends nothing on
@@ -341,9 +350,16 @@ def live(
                 batch.numbers[lane] = np.int64(lives[front % len(lives), QUEUE]) if used else -1
                 front += used
                 if LOADS and used:
-                    share = LOAD(life, settings, parameters[lives[batch.numbers[lane], INDIVIDUAL]], lane)
+                    owner = lives[batch.numbers[lane], INDIVIDUAL]
+                    if len(genes):
+                        share = LOAD(life, settings, genes[owner], lane)
+                    else:
+                        share = LOAD(life, settings, parameters[owner], lane)
                     cached += share
-            _begin(life, batch, settings, parameters, lives)
+            _seat(life, batch, lives)
+            if not LOADS:
+                _copy(life, batch, genes) if len(genes) else _copy(life, batch, parameters)
+            _begin(life, batch, settings)
             _reset(life, batch, world, 0)
         while True:
             _decide(life, batch, settings, step)

@@ -126,7 +126,6 @@ class Problem:
         if isinstance(self.task, Stepped):
             arguments.append(self._maker)
         evaluator: Evaluator = make(*arguments)
-        evaluator.compile(np.dtype(float) if self._literal is None else self._literal)
         return evaluator
 
     @cached_property

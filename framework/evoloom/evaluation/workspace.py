@@ -51,12 +51,12 @@ class Workspace:
             int(task.horizon),
             int(task.unscored),
             bool(task.numbered),
-            controller.tabular,
             self.width,
         )
         self.bindings = {
             "LOAD": controller.load,
             "LOADS": controller.load is not None,
+            "TABULAR": controller.tabular,
             "BEGIN": controller.begin or kernels.idle,
             "ACT": controller.act,
             "LEARN": controller.learn or kernels.idle,

@@ -59,6 +59,8 @@ class Controller:
     settings: Any = ()
     """The constants that the stages read: a tuple or named tuple of numbers and arrays."""
     memory: int = 0
+    packed: int = 0
+    """How many of the last rows of ``memory`` are not a column a life, such as those that ``lanes.singles`` views."""
     draws: int = 0
     scaled: bool = False
     """Whether continuous observations arrive scaled."""

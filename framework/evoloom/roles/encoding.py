@@ -119,11 +119,11 @@ class Encoding(GenomeEncoding):
         bits = f"u{mothers.itemsize}"
         left, right = mothers.view(bits), fathers.view(bits)
         coins = np.unpackbits(rng.bit_generator.random_raw(left.size // 64 + 1).view(np.uint8), count=left.size)
-        coins, rows = coins.reshape(left.shape), max(CROSSED_BYTES // (left.strides[0] or 1), 1)
+        swapped, rows = coins.reshape(left.shape), max(CROSSED_BYTES // (left.strides[0] or 1), 1)
         for start in range(0, len(left), rows):
             one, other = left[start : start + rows], right[start : start + rows]
             swap = one ^ other
-            swap *= coins[start : start + rows]
+            swap *= swapped[start : start + rows]
             one ^= swap
             other ^= swap
 

@@ -40,7 +40,9 @@ def shapes_and_ranges(agent: Agent, environment: Environment | None) -> None:
 def determinism(agent: Agent, environment: Environment | None) -> None:
     for case in cases(agent, environment):
         repeats(functools.partial(lambda task: Case(agent, task).lives(), case.task), "actions", "life.noise")
-        one, other = ([[table[:, 0] for table in life] for life in case.lives(neighbours=seed)] for seed in (0, 1))
+        rows = case.controller.memory - case.controller.packed
+        both = ([life._replace(memory=life.memory[:rows]) for life in case.lives(neighbours=seed)] for seed in (0, 1))
+        one, other = ([[table[:, 0] for table in life] for life in lives] for lives in both)
         require(same(one, other), f"{case.name}, one life depends on the lives in the other lanes.")
 
 

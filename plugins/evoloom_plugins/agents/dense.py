@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from evoloom import Array
 from evoloom.lanes import Real, fma, gather, load, store
 
@@ -69,7 +67,7 @@ def forward_with(tanh: Callable[[Real], Real], inputs_of: Sum) -> Forward:
         for unit in range(units):
             total = _bias(weights, units * inputs + unit, bias)
             store(values, unit, inputs_of(weights, unit * inputs, observation, levels, total))
-        read, weight = np.int64(0), units * (inputs + bias)
+        read, weight = 0, units * (inputs + bias)
         for at in range(2, len(sizes)):
             inputs, units = units, sizes[at]
             if units > 3:

@@ -125,8 +125,9 @@ class MLP(Agent):
     bias: bool = options.bias()
     precision: Literal["auto", "float32", "float64"] = setting(
         "auto",
-        "The arithmetic of the layers. `auto` is float32 for a large network: over 6,000 weights, at least 32 inputs "
-        "to a unit on average, and hidden layers of 16 units or more. A discrete observation means float64.",
+        "The arithmetic of the layers. `auto` is float32 only for a large network: over 6,000 weights, and at least 32 "
+        "inputs to a unit on average. A large one with a hidden layer of under 16 units, and any with a discrete "
+        "observation, always computes in float64.",
         absent="float64",
     )
 
@@ -166,21 +167,21 @@ class MLP(Agent):
             network=lambda named: [(named[f"w{at}"], named.get(f"b{at}", np.zeros(0))) for at in range(1, len(sizes))],
             tolerance=single.TOLERANCE * float32,
         )
-        if float32 and self._large(sizes, observations):
+        if abreast and float32:
             plan, room = packing.plan(sizes, self.bias)
             network = network._replace(outputs=0, plan=plan)
             return controller(
                 load=_pack, act=_acting(_wide32), settings=network, memory=sizes[-1], tabular=True, room=room
             )
-        if abreast and not float32:
-            memory = units + sum(map(wide.rows, sizes))
-            return controller(act=_acting(_wide), memory=memory, tabular=True, abreast=abreast)
-        memory = network.singles + float32 * (layout.size + observations.size + units + 1) // 2
-        forward = _plain32 if float32 else _one_hot if observations.levels.any() else _plain
+        if abreast:
+            packed = sum(map(wide.rows, sizes))
+            return controller(act=_acting(_wide), memory=units + packed, packed=packed, tabular=True, abreast=abreast)
+        packed = float32 * (layout.size + observations.size + units + 1) // 2
+        begin = _round if float32 else None
+        forward: Pass = _plain32 if float32 else _one_hot if observations.levels.any() else _plain
         if folding_rows:
-            begin = _round_and_fold if float32 else _fold
-            return controller(begin=begin, act=_acting(_folded_or(forward)), memory=memory)
-        return controller(begin=_round if float32 else None, act=_acting(forward), memory=memory)
+            begin, forward = _round_and_fold if float32 else _fold, _folded_or(forward)
+        return controller(begin=begin, act=_acting(forward), memory=network.singles + packed, packed=packed)
 
     def _sizes(self, observations: Channels, actions: Channels) -> list[int]:
         widths = self.hidden if isinstance(self.hidden, list) else [self.hidden] * self.layers * (self.hidden > 0)
@@ -199,11 +200,8 @@ class MLP(Agent):
     def _abreast(self, sizes: list[int], observations: Channels) -> int:
         return 0 if self._folding_rows(sizes, observations) or observations.levels.any() else wide.abreast(sizes)
 
-    def _large(self, sizes: list[int], observations: Channels) -> bool:
-        """Whether one life's units can fill the lanes. A narrow layer would waste them."""
-        return self._abreast(sizes, observations) > 0 and min(sizes[1:-1], default=0) >= LANES
-
     def _float32(self, sizes: list[int], observations: Channels) -> bool:
-        if self.precision == "auto":
-            return self._large(sizes, observations)
+        if self._abreast(sizes, observations):
+            # One life's units fill the lanes, which a narrow layer would waste.
+            return self.precision != "float64" and min(sizes[1:-1], default=0) >= LANES
         return self.precision == "float32" and not observations.levels.any()

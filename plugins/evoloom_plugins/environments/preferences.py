@@ -9,14 +9,14 @@ from typing import Any
 from evoloom import Channels, CompiledTask, GymnasiumTask
 
 CONTROL: dict[str, Any] = {"encoding": ["real", "byte"], "algorithm": ["cma_es", "elitist_ga"]}
-MANY_MOTORS = 3  # continuous actions
+MANY_MOTORS = 2  # continuous actions
 
 
 def for_spaces(task: CompiledTask | GymnasiumTask) -> dict[str, Any]:
     """The preferences of a task whose episodes vary, from the kinds and sizes of its spaces."""
     observations, actions = Channels(task.observation_space), Channels(task.action_space)
     if (actions.levels == 0).sum() >= MANY_MOTORS:
-        # A body with many joints falls over at full force, so it starts from small weights.
+        # Several motors at full force flail, and a search seldom finds its way back from there.
         return _preferences({"hidden": 0, "weight_range": 0.2}, {"start_range": 0.0}, episodes=1)
     if observations.discrete and observations.size == 1:
         # One-hot inputs make a linear policy a table, which can hold any policy. Its scores take few values.

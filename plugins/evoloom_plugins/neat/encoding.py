@@ -54,6 +54,7 @@ class GraphGenes(GenomeEncoding):
         form = form_of(layout)
         genomes = np.zeros((len(parameters), 2 * form.most_genes))
         for genome, row in zip(genomes, parameters, strict=True):
+            layout.check(row)
             pairs = _genes(layout.split(row)["links"], form)
             genome[: pairs.size] = pairs.ravel()
         return genomes
@@ -78,11 +79,6 @@ def _check_size(count: int, hidden: int, form: Form) -> None:
 def _genes(table: Floats, form: Form) -> Floats:
     """The ``(genes, 2)`` genome of a table of links. Its hidden nodes get new numbers, in the same order."""
     count, inputs, outputs, hidden = table[0].astype(int).tolist()
-    if (inputs, outputs) != (form.inputs, form.outputs):
-        raise EvoloomError(
-            f"The graph has {inputs} inputs and {outputs} outputs, and this task needs {form.inputs} and "
-            f"{form.outputs}. Start from a run with the same spaces."
-        )
     _check_size(count, hidden, form)
     inner = inputs + (FIRST_OUTPUT - inputs) // (hidden + 1) * np.arange(1, hidden + 1)
     nodes = np.concatenate([np.arange(inputs + 1), FIRST_OUTPUT + np.arange(outputs), inner])

@@ -37,10 +37,16 @@ class GraphLayout(Layout):
 
     def check(self, parameters: Floats) -> None:
         table, form = self.split(parameters)["links"], form_of(self)
+        count, inputs, outputs, _ = table[0].astype(int).tolist()
+        if (inputs, outputs) != (form.inputs, form.outputs):
+            raise EvoloomError(
+                f"The graph has {inputs} inputs and {outputs} outputs, and this task needs {form.inputs} and "
+                f"{form.outputs}. Start from a run with the same spaces."
+            )
         if not form.recurrent and delayed(table).any():
-            raise EvoloomError("That run's graph has loops, and this agent is feedforward. Add agent.recurrent=true.")
-        if not form.bias and (table[1 : 1 + int(table[0, LINKS]), SOURCE] == table[0, INPUTS]).any():
-            raise EvoloomError("That run's graph has biases, and this agent has none. Add agent.bias=true.")
+            raise EvoloomError("The graph has loops, and this agent is feedforward. Add agent.recurrent=true.")
+        if not form.bias and (table[1 : 1 + count, SOURCE] == inputs).any():
+            raise EvoloomError("The graph has biases, and this agent has none. Add agent.bias=true.")
 
 
 def delayed(table: Floats) -> Array:

@@ -18,8 +18,7 @@ from evoloom.cli.main import dispatch
 from evoloom.evolution import closing
 from evoloom.evolution.assembly import Assembly
 from evoloom.evolution.fingerprint import fingerprint
-from evoloom.launching import job
-from evoloom.storage import matching
+from evoloom.storage import checkpoint, matching
 from evoloom.storage.individuals import load_individuals
 from evoloom_plugins.algorithms.es import ES
 from evoloom_plugins.encodings.real import Real
@@ -30,9 +29,11 @@ from support import bits, experiment, results
 @pytest.fixture(autouse=True)
 def trained(tmp_path, monkeypatch, caplog):
     """The generations that were made in this process."""
-    made, save = [], job._Checkpointer.on_generation
+    made, save = [], checkpoint.Checkpointer.on_generation
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job._Checkpointer, "on_generation", lambda *a: (made.append(a[1].generations), save(*a)))
+    monkeypatch.setattr(
+        checkpoint.Checkpointer, "on_generation", lambda *a: (made.append(a[1].generations), save(*a))
+    )
     monkeypatch.setattr(logging.getLogger("evoloom"), "propagate", True)
     return made
 

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple, flatten
@@ -10,6 +12,7 @@ from evoloom.evolution.assembly import Assembly
 from evoloom.testing import agents as checks
 from evoloom_plugins.agents import packing, single
 from evoloom_plugins.agents.mlp import MLP
+from evoloom_plugins.encodings.sign import Sign
 from evoloom_plugins.environments.pendulum import Pendulum
 from support import experiment
 
@@ -35,7 +38,7 @@ def test_the_folded_layer_agrees_with_numpy(hidden, scaling, seed):
     rng, high = np.random.default_rng(seed), np.array([1, 1, 1, 1, 4 * np.pi, 9 * np.pi])
     spaces = Box(-high, high, dtype=float), Box(-np.inf, np.inf, (1,), float)  # a linear output hides no error
     policy, plain, controller = build(MLP(hidden, scaling=scaling), *spaces, lambda size: rng.choice([-1.0, 1.0], size))
-    assert controller.settings.folded
+    assert policy.life.memory[controller.settings.spare, 0] == 1  # it is folded
     for x in [*rng.uniform(-high, high, (20, 6)), high, -high]:
         assert policy(x) == pytest.approx(plain(x / high if scaling else x), abs=1e-10)
 
@@ -54,7 +57,7 @@ def test_large_networks_agree_with_numpy(hidden):
     rng = np.random.default_rng(0)
     spaces = Box(-1.0, 1.0, (37,), float), Box(-np.inf, np.inf, (19,), float)
     policy, plain, controller = build(MLP(hidden, precision="float64"), *spaces, lambda size: rng.normal(0, 0.2, size))
-    assert controller.settings.wide
+    assert controller.tabular
     for x in rng.uniform(-1, 1, (5, 37)):
         assert policy(x) == pytest.approx(plain(x), abs=1e-12)
 
@@ -94,9 +97,27 @@ def test_the_float32_tanh_is_right_to_a_few_units_in_the_last_place():
     assert np.abs(single.tanh32(x) / np.tanh(x.astype(float)) - 1).max() < 5e-7
 
 
+@given(st.lists(st.integers(1, 24), max_size=3), st.booleans(), st.integers(0, 10**6))
+def test_a_small_network_in_float32_is_near_numpy_and_not_equal_to_it(hidden, bias, seed):
+    rng, spaces = np.random.default_rng(seed), (Box(-1.0, 1.0, (37,), float), Box(-np.inf, np.inf, (19,), float))
+    agent = MLP(hidden, bias=bias, precision="float32")
+    policy, plain, _ = build(agent, *spaces, lambda size: rng.normal(0, 0.3, size))
+    x = rng.uniform(-1, 1, 37)
+    assert 1e-11 < np.abs(policy(x) - plain(x)).max() < 1e-5
+
+
+@given(st.integers(1, 4), st.integers(0, 10**6))
+def test_a_layer_of_few_units_agrees_with_numpy(units, seed):
+    rng, spaces = np.random.default_rng(seed), (Box(0.0, 4.0, (6,), float), Box(-1.0, 5.0, (1,), float))
+    policy, plain, _ = build(MLP([7, units]), *spaces, lambda size: rng.normal(size=size))
+    x = rng.uniform(0, 4, 6)
+    assert policy(x) == pytest.approx(2 + 3 * np.tanh(plain(x / 2 - 1)), abs=1e-12)
+
+
 @pytest.mark.parametrize("check", ["determinism", "network"])
-def test_the_float32_pass_keeps_the_contract(check):
-    checks.CHECKS[check](MLP([96, 64]), Pendulum())
+@pytest.mark.parametrize("hidden", [[96, 64], 32])
+def test_the_float32_passes_keep_the_contract(check, hidden):
+    checks.CHECKS[check](MLP(hidden, precision="float32"), Pendulum())
 
 
 @pytest.mark.parametrize(
@@ -157,6 +178,27 @@ def test_a_score_does_not_depend_on_the_neighbours(line):
     together = assembly.score(genomes, 0, trial)
     alone = together.join([assembly.score(genome[None], at, trial) for at, genome in enumerate(genomes)])
     assert all(map(np.array_equal, together[:3], alone[:3]))
+
+
+@pytest.mark.parametrize("hidden", ["0", "2", "32", "[128,128]"])
+def test_genes_that_are_read_as_they_are_score_as_decoded_ones_do(hidden):
+    assembly = Assembly(experiment(f"encoding=ternary agent.hidden={hidden}"))
+    problem, genomes = assembly.problem, np.random.default_rng(0).integers(-1, 2, (21, assembly.layout.size), np.int8)
+    genomes[::2][genomes[::2] == 0] = 1
+    trial = Trial(0, 0, False, 1, problem.scaling(problem.first_moments(0)))
+    assert problem.readable(genomes) is genomes
+    decoded = problem.evaluator.evaluate(genomes.astype(float), 0, trial)
+    assert np.array_equal(assembly.score(genomes, 0, trial).measures, decoded.measures)
+
+
+def test_genes_are_decoded_if_their_range_or_their_encoding_changes_them():
+    class Halved(Sign):
+        def decode(self, genomes, layout):
+            return genomes / 2
+
+    genomes = np.ones((1, 129), np.int8)
+    for point in (experiment("agent.weight_range=0.5"), dataclasses.replace(experiment(), encoding=Halved())):
+        assert (Assembly(point).problem.readable(genomes) == 0.5).all()
 
 
 def test_okadas_network_has_8m_plus_1_parameters():

@@ -8,6 +8,7 @@ from scipy import special, stats
 from evoloom import Channels, GymnasiumTask, Occasion, Policy, maths
 from evoloom.evaluation.scaling import Scaler, Trial
 from evoloom.evolution.assembly import Assembly
+from evoloom_plugins.agents import q_learner
 from evoloom_plugins.agents.q_learner import QLearner
 from support import experiment, run
 
@@ -67,6 +68,21 @@ def test_the_compiled_life_agrees_with_a_plain_loop_on_the_same_draws(learning, 
         if learning:
             assert outcome.learned[at, :-5] == pytest.approx(table, abs=1e-9)
     assert outcome.measures[:, 0].sum() > 0
+
+
+def test_rough_weights_keep_within_their_stated_error():
+    x = -np.concatenate([np.linspace(0, 40, 400_001), [1e100, np.inf]])
+    assert np.abs(q_learner._rough_exp(x) - np.exp(x)).max() < q_learner.ROUGH
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_draw_beside_an_edge_is_decided_by_exact_weights(side):
+    """The rough weight of the first action is too low by 6e-6."""
+    policy, edge = one_state(Discrete(2), [0.0, 1.0], alpha=4.0), special.expit(-4.0)
+    life, controller = policy.life, QLearner().controller(Channels(Discrete(1)), Channels(Discrete(2)))
+    life.noise[0] = edge + (1e-9 if side else -1e-9)
+    q_learner.act(life, controller.settings, 0.0)
+    assert life.action[0, 0] == side
 
 
 def one_state(actions, values, alpha, beta=0.0, gamma=0.0):

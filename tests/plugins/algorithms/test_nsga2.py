@@ -1,3 +1,4 @@
+import moocore
 import numpy as np
 import pytest
 from deap import base, benchmarks, tools
@@ -24,6 +25,13 @@ def ranks(values):
         front = {point for point in left if not any(dominates[other, point] for other in left)}
         found[list(front)], left, number = number, left - front, number + 1
     return found
+
+
+@given(tied_points)
+def test_two_objectives_get_the_fronts_and_the_area_that_moocore_gives(values):
+    costs, reference = values[:, :2], np.array([3.5, 4.0])
+    assert pareto.ranks(costs).tolist() == moocore.pareto_rank(costs).tolist() == ranks(-costs).tolist()
+    assert pareto.hypervolume(costs, reference) == pytest.approx(moocore.hypervolume(costs, ref=reference))
 
 
 def test_it_finds_the_known_front_of_zdt1():

@@ -178,3 +178,34 @@ def test_what_is_unnamed_suits_the_function(words, encoding, algorithm):
 def test_settings_that_disagree_are_refused(settings, words):
     with pytest.raises(EvoloomError, match=words):
         Function(None, **settings).task()
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_bits_come_as_booleans_and_solve_a_knapsack(batched):
+    weights, values = np.random.default_rng(0).integers(1, 20, (2, 14))
+
+    def pack(taken):
+        assert taken.dtype == bool
+        return taken @ values, taken @ weights - 50
+
+    every = (np.arange(2**14)[:, None] >> np.arange(14) & 1).astype(bool)
+    problem = Function(pack, size=14, bits=True, batched=batched, measures=["value"], constraints=["excess"])
+    found = evoloom.run(Experiment(environment=problem))
+    assert found.best_fitness == found.solution @ values == (every @ values)[every @ weights <= 50].max()
+    again = evoloom.run(Experiment(environment=problem, start=found.solution, stop=Stop(generations=1)))
+    assert again.best_fitness == found.best_fitness
+
+
+def test_a_batched_function_gets_its_own_floats_from_sign_genes():
+    def spoil(x):
+        assert x.dtype == float
+        x *= 100
+        return x.sum(axis=1) / 100
+
+    found = evoloom.run(Experiment(environment=Function(spoil, size=30, batched=True), encoding="sign"))
+    assert found.solution.tolist() == found.champion.genome.tolist() == [1] * 30
+
+
+def test_bits_have_no_range():
+    with pytest.raises(EvoloomError, match=r"no \.low"):
+        Function(sum, bits=True, low=0).task()

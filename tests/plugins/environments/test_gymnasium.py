@@ -205,3 +205,46 @@ def test_a_task_that_a_script_registers_reaches_another_process():
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).task().horizon)"
     done = subprocess.run([sys.executable, "-c", code], input=cloudpickle.dumps(environment), capture_output=True)
     assert done.stdout.split() == [b"77"], done.stderr
+
+
+class Reach(gymnasium.Env):
+    """Move a point to the origin, in ten steps and with no time limit of Gymnasium's."""
+
+    observation_space, action_space = Box(-np.inf, np.inf, (2,), float), Box(-1.0, 1.0, (2,), float)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.point, self.steps = self.np_random.uniform(-1, 1, 2), 0
+        return self.point, {}
+
+    def step(self, action):
+        self.point, self.steps = self.point + 0.3 * action, self.steps + 1
+        return self.point, -float(np.hypot(*self.point)), False, self.steps == 10, {}
+
+
+def test_the_defaults_steer_gently_with_two_motors_and_validate_short_episodes():
+    result = evoloom.run(evoloom.Experiment(environment=Gymnasium(Reach), stop=evoloom.Stop(generations=40)))
+    assert result.heldout_fitness > -1  # at full force it is -2.5, and at best -0.6
+    assert 0 < result.validation_steps <= 0.1 * result.steps
+
+
+def test_a_forgotten_space_is_named():
+    class Blind(gymnasium.Env):
+        action_space = Discrete(2)
+
+    with pytest.raises(EvoloomError, match=r"Set self\.observation_space"):
+        Gymnasium(Blind).task()
+
+
+@pytest.mark.parametrize(
+    ("line", "mend"),
+    [
+        ("environment.id=CartPole-v1", "add environment=gymnasium"),
+        ("environment=gymnasium.envs.classic_control:CartPoleEnv", "Use environment=gymnasium environment.id="),
+        ("environment=gymnasium fitness=is_success", "add it to environment.measures"),
+        ("environment=gymnasium agent=neat", "algorithm=neat"),
+    ],
+)
+def test_a_newcomers_mistake_is_answered_with_its_mend(line, mend):
+    with pytest.raises(EvoloomError, match=mend):
+        run(line)

@@ -28,8 +28,8 @@ class Still(gymnasium.Env):
     ("observations", "actions", "hidden", "weight_range", "episodes"),
     [
         (Box(-1, 1, (4,)), Discrete(5), 16, 4, 2),
-        (Box(-1, 1, (4,)), Box(-1, 1, (2,)), 16, 4, 2),
-        (Box(-1, 1, (4,)), Box(-1, 1, (3,)), 0, 0.2, 1),
+        (Box(-1, 1, (4,)), Box(-1, 1, (1,)), 16, 4, 2),
+        (Box(-1, 1, (4,)), Box(-1, 1, (2,)), 0, 0.2, 1),
         (Discrete(9), Discrete(4), 0, 1, 8),
         (MultiBinary(3), Discrete(2), 16, 4, 2),  # a linear policy could not compute the parity of the bits
     ],

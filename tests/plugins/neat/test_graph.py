@@ -136,7 +136,7 @@ def test_other_algorithms_grow_graphs_too(algorithm):
 
 def test_what_does_not_fit_is_refused():
     for line in ("agent=graph encoding=real", "agent=mlp encoding=graph", "agent=mlp algorithm=neat"):
-        with pytest.raises(Mismatch, match="a graph"):
+        with pytest.raises(Mismatch, match=r"agent=graph|a graph"):
             run(f"environment=xor {line}")
     with pytest.raises(Mismatch, match="at most 100,000 pairs"):
         Graph().controller(Channels(Box(0, 1, (400, 400))), Channels(AMOUNTS))
@@ -144,6 +144,16 @@ def test_what_does_not_fit_is_refused():
     for line, cause in (("xor agent.nodes=0", "Raise agent.nodes"), ("double_pole_neat", "has 2 inputs")):
         with pytest.raises(EvoloomError, match=cause):
             evoloom.run(dataclasses.replace(experiment(f"experiment={line}"), start=done))
+
+
+def test_a_champion_with_loops_or_biases_is_refused_by_an_agent_without_them():
+    line = f"experiment=double_pole_blind_neat {GROWING} agent.bias=true stop.generations=10"
+    done = run(line)
+    for change, mend in (("agent.recurrent=false", "agent.recurrent=true"), ("agent.bias=false", "agent.bias=true")):
+        with pytest.raises(EvoloomError, match=mend):
+            evoloom.run(dataclasses.replace(experiment(f"{line} {change}"), start=done))
+        with pytest.raises(EvoloomError, match=mend):
+            evoloom.evaluate(done, change)
 
 
 def test_a_report_draws_the_champion_and_imports_no_stored_code(tmp_path):
