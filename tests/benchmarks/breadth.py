@@ -1,8 +1,13 @@
 """Every plugin at small and large sizes, through Python, the command and a sweep."""
 
+import os
 import resource
+import sys
+import tempfile
 import time
+from pathlib import Path
 
+import workloads
 from timing import apart, command, millions
 
 from evoloom import registry
@@ -10,10 +15,12 @@ from evoloom import registry
 REAL = "encoding=real algorithm=openai_es"
 MAZE = "experiment=maze stop.generations=null"
 LARGE_MAZE = "environment.rows=60 environment.columns=90 environment.obstacles=700"
+OWN = "environment=function environment.function=workloads:"
+CODE = [str(Path(__file__).parent), str(Path(__file__).parents[2] / "docs" / "examples")]
 ENCODING = {"cma_es": "real", "cma_mae": "real", "de": "real", "openai_es": "real"}
 
 
-def cases():
+def cases(folder):
     for name in sorted(set(registry.names("algorithm")) - {"islands", "neat"}):
         for population in (10, 10_000):
             yield f"algorithm={name} encoding={ENCODING.get(name, 'sign')} algorithm.population={population}"
@@ -38,6 +45,26 @@ def cases():
         yield f"environment=gymnasium encoding=real {extra}"
     for population in (10, 10_000):
         yield f"environment=function environment.size=1000 algorithm.population={population}"
+        yield f"environment=workloads:Homing {REAL} algorithm.population={population}"
+    for population in (10, 1000):
+        yield f"environment=double_pole agent=rnn environment.velocities=false {REAL} algorithm.population={population}"
+        yield f"environment=pendulum agent=python {REAL} algorithm.population={population}"
+        yield f"environment=deap environment.toolbox=deap_salesman:toolbox algorithm.population={population}"
+    yield from ("environment=pendulum", "environment=pendulum validation=0", "experiment=unemi_plastic")
+    for size in (10, 1000):
+        yield f"{OWN}bowl environment.size={size}"
+        yield f"{OWN}bowl environment.size={size} algorithm=de"
+        yield f"{OWN}bowl environment.size={size} environment.timeout=10"
+        yield f"{OWN}noisy_bowl environment.size={size} environment.noisy=true"
+        yield f"{OWN}count environment.size={size} environment.bits=true"
+        yield f"{OWN}tour environment.variables={{order:{{permutation:{size}}}}}"
+        variables = f"{{x:{{low:-1,high:1,size:{size}}},n:{{low:0,high:20,integer:true}},kind:{{choices:[a,b]}}}}"
+        yield f"{OWN}mixed environment.variables={variables} environment.constraints=[excess]"
+        for name in ("nsga2", "nsga3", "map_elites", "cma_mae"):
+            yield f"{OWN}three environment.size={size} environment.measures=[a,b,c] algorithm={name}"
+    for rows in (100, 100_000):
+        workloads.write_table(path := Path(folder, f"{rows}.csv"), rows)
+        yield f"environment=regression environment.file={path}"
 
 
 def _in_python(line):
@@ -45,6 +72,7 @@ def _in_python(line):
     import evoloom
     from evoloom.evolution.assembly import Assembly
 
+    sys.path += CODE
     (experiment,) = evoloom.compose(*line.split())
     kind, inside, marks = type(Assembly(experiment).problem.evaluator), [], []
     name = "live" if hasattr(kind, "live") else "evaluate"
@@ -72,14 +100,16 @@ def _rate(done):
 
 def breadth():
     yield "Overrides", "Python", "Command", "Sweep", "Outside rollouts", "Peak MB", "Start and end, s"
-    for case in cases():
-        line = f"{case} stop.seconds=0.7"
-        work, seconds, inside, megabytes = apart(_in_python, line)
-        lone, swept = command(f"run {line} workers=1"), command(f"run {line} runs=2 workers=2 report=false")
-        rates = map(millions, (work / seconds, _rate(lone), _rate(swept)))
-        name = case.replace(LARGE_MAZE, "(60 × 90)").replace(MAZE, "experiment=maze").strip()
-        around = lone.seconds - lone.total("seconds")
-        yield f"`{name}`", *rates, f"{1 - inside / seconds:.0%}", f"{megabytes:.0f}", f"{around:.1f}"
+    os.environ["PYTHONPATH"] = os.pathsep.join(CODE)
+    with tempfile.TemporaryDirectory() as folder:
+        for case in cases(folder):
+            line = f"{case} stop.seconds=0.7"
+            work, seconds, inside, megabytes = apart(_in_python, line)
+            lone, swept = command(f"run {line} workers=1"), command(f"run {line} runs=2 workers=2 report=false")
+            rates = map(millions, (work / seconds, _rate(lone), _rate(swept)))
+            name = case.replace(LARGE_MAZE, "(60 × 90)").replace(MAZE, "experiment=maze").replace(folder, ".").strip()
+            around = lone.seconds - lone.total("seconds")
+            yield f"`{name}`", *rates, f"{1 - inside / seconds:.0%}", f"{megabytes:.0f}", f"{around:.1f}"
 
 
 def growth():

@@ -11,6 +11,7 @@ from evoloom.evaluation.evaluator import Evaluator, Outcome, episode_stream
 from evoloom.evaluation.scaling import Trial
 from evoloom.evaluation.workspace import Workspace
 from evoloom.kernels.compiler import kernel, ready
+from evoloom.kernels.routines import compiled
 from evoloom.roles.environment import Episodic
 
 
@@ -52,17 +53,31 @@ class LifeEvaluator(Evaluator):
         self.space.check_observations()
         totals, learned = arguments[3:]
         end = kernels.OWN + len(self.space.batch.reductions)
+        if trial.episodes > 1:
+            totals, learned = _summed(totals, trial.episodes), _summed(learned, trial.episodes) / trial.episodes
         measures, tallies = totals[:, :end], totals[:, kernels.STEPS : kernels.OWN]
         if totals.shape[1] > end:
-            tallies = np.hstack([tallies, totals[:, end:]])
+            tallies = np.concatenate([tallies, totals[:, end:]], axis=1)
         if trial.episodes > 1:
-            # cumsum adds in order, where sum's order depends on the shape
-            measures, tallies, learned = (
-                part.reshape(count, trial.episodes, part.shape[1]).cumsum(axis=1)[:, -1]
-                for part in (measures, tallies, learned)
-            )
-            measures, learned = measures / trial.episodes, learned / trial.episodes
+            measures = measures / trial.episodes
         if optimum is not None:
             share = measures[:, kernels.RETURN] / optimum if optimum else np.zeros(count)
             measures = np.column_stack([measures, np.full(count, float(optimum)), share])
         return Outcome(measures, tallies, learned)
+
+
+def _summed(rows: Floats, each: int) -> Floats:
+    """The sum of each individual's rows, in order. That of NumPy's ``sum`` depends on the shape."""
+    sums = np.empty((len(rows) // each, rows.shape[1]))
+    _add_up(rows, each, sums)
+    return sums
+
+
+@compiled
+def _add_up(rows: Floats, each: int, sums: Floats) -> None:
+    for individual in range(len(sums)):
+        for column in range(sums.shape[1]):
+            sums[individual, column] = rows[individual * each, column]
+        for row in range(individual * each + 1, (individual + 1) * each):
+            for column in range(sums.shape[1]):
+                sums[individual, column] += rows[row, column]

@@ -1,11 +1,14 @@
 """Scaling an agent's inputs, by the bounds of their space or by what the task has shown."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoloom.arrays import Array, Floats
 from evoloom.errors import EvoloomError
+from evoloom.kernels.routines import compiled
+from evoloom.maths import Real, maximum
 from evoloom.roles.channels import UNBOUNDED, Channels
 from evoloom.roles.environment import Episodic, Occasion, Stepped
 
@@ -39,10 +42,7 @@ class Scaler:
         """The scaling of a generation that begins with these moments."""
         if moments[0, 0] == np.inf:
             return np.vstack([moments[1:], self.by_bounds[2]])
-        if not self.tallies or not moments[0].any():
-            return self.by_bounds
-        centre, deviation = self._estimate(moments)
-        return np.where(self.running, [centre, 1 / deviation, self.by_bounds[2]], self.by_bounds)
+        return self._estimate(moments) if self.tallies and np.count_nonzero(moments[0]) else self.by_bounds
 
     def after(self, moments: Floats, steps: float, sums: Floats) -> Floats:
         """The moments, with the ``(tallies, channels)`` sums of a generation of ``steps`` steps."""
@@ -53,9 +53,10 @@ class Scaler:
         """Moments that give exactly this scaling for good. Their count is infinite."""
         return np.vstack([np.full(scaling.shape[1], np.inf), scaling[:2]])
 
-    def _estimate(self, moments: Floats) -> tuple[Floats, Floats]:
+    def _estimate(self, moments: Floats) -> Floats:
         mean, square = moments[1:] / moments[0]
-        return mean, np.sqrt(np.maximum(square - mean**2, LEAST_DEVIATION**2))
+        deviation = np.sqrt(np.maximum(square - mean**2, LEAST_DEVIATION**2))
+        return np.where(self.running, [mean, 1 / deviation, self.by_bounds[2]], self.by_bounds)
 
     def _add(self, moments: Floats, steps: float, sums: Floats) -> Floats:
         added: Floats = moments + np.vstack([np.full(moments.shape[1], steps), sums])
@@ -72,7 +73,7 @@ class RobustScaler(Scaler):
 
     def __init__(self, channels: Channels, running: Array, epsilon: Floats | float) -> None:
         super().__init__(channels, True)
-        self.running, self._epsilon = running, epsilon
+        self.running, self._epsilon = running, np.full(channels.size, epsilon, float)
         self.tallies = (
             6  # sum and squares of near values; count of all others; count, sum and squares of the finite ones
         )
@@ -86,39 +87,59 @@ class RobustScaler(Scaler):
         median = np.where(count, values[count // 2, columns], 0.0)
         distances = np.abs(values - median)
         usual = np.sort(distances, axis=0)[(count * (1 - OUTLIER_SHARE)).astype(int), columns]
-        kept = (values < UNBOUNDED) & ((distances <= FAR * usual) | self._constant(median, usual))
+        kept = (values < UNBOUNDED) & ((distances <= FAR * usual) | _constant(median, usual, self._epsilon))
         offsets = np.where(kept, values - median, 0.0)
-        return _moments(kept.sum(axis=0), offsets.cumsum(axis=0)[-1], (offsets**2).cumsum(axis=0)[-1], median, 1.0)
+        count, sums = kept.sum(axis=0), (offsets.cumsum(axis=0)[-1], (offsets**2).cumsum(axis=0)[-1])
+        return np.array([count, *_mean_and_variance(count, *sums, median, 1.0)])
 
-    def _constant(self, mean: Floats, deviation: Floats) -> Array:
-        return deviation <= NOISE + 2 * self._epsilon * np.abs(mean)
-
-    def _estimate(self, moments: Floats) -> tuple[Floats, Floats]:
-        _, mean, variance = moments
-        deviation = np.sqrt(variance)
-        deviation = np.where(self._constant(mean, deviation), np.maximum(np.abs(mean), 1.0), deviation)
-        # The variance reaches this only if every value is at a bound (Bhatia and Davis). Such a flag keeps its size,
-        # however rarely it is set.
-        most = (self._high - mean) * (mean - self._low)
-        flag = (np.abs(variance - most) < 1e-6 * most) & (variance > 0)
-        return mean, np.where(flag, (self._high - self._low) / 2, deviation)
+    def _estimate(self, moments: Floats) -> Floats:
+        scaling = self.by_bounds.copy()
+        _standardise(scaling, moments, self.running, self._low, self._high, self._epsilon)
+        return scaling
 
     def _add(self, moments: Floats, steps: float, sums: Floats) -> Floats:
-        count, mean, variance = moments
-        centre, factor, _ = self.scaling(moments)
-        near = np.array([steps - sums[2], sums[0], sums[1]])
-        if sums[3].any():
-            near += sums[3:] * ((sums[3] > OUTLIER_SHARE * steps) | self._constant(mean, np.sqrt(variance)))
-        added, new_mean, new_variance = _moments(near[0], near[1], near[2], centre, factor)
-        share, shift = added / np.maximum(count + added, 1.0), new_mean - mean
-        variance = (1 - share) * (variance + share * shift**2) + share * new_variance
-        return np.array([count + added, mean + share * shift, variance])
+        added = moments.copy()
+        _take_in(added, self.scaling(moments), float(steps), sums, self._epsilon)
+        return added
 
 
-def _moments(count: Array, total: Floats, squares: Floats, centre: Floats, factor: Floats | float) -> Floats:
-    """Count, mean and variance from the sums of ``(x - centre) * factor``."""
-    mean, square = total / np.maximum(count, 1), squares / np.maximum(count, 1)
-    return np.array([count, centre + mean / factor, np.maximum(square - mean**2, 0.0) / factor**2])
+def _constant(mean: Real, deviation: Real, epsilon: Real) -> Any:
+    return deviation <= NOISE + 2 * epsilon * abs(mean)
+
+
+def _mean_and_variance(count: Real, total: Real, squares: Real, centre: Real, factor: Real) -> tuple[Real, Real]:
+    """From the sums of ``(x - centre) * factor``."""
+    mean, square = total / maximum(count, 1.0), squares / maximum(count, 1.0)
+    return centre + mean / factor, maximum(square - mean * mean, 0.0) / (factor * factor)
+
+
+@compiled
+def _standardise(scaling: Floats, moments: Floats, running: Array, low: Floats, high: Floats, epsilon: Floats) -> None:
+    for at in range(len(running)):
+        mean, variance = moments[1, at], moments[2, at]
+        deviation, most = math.sqrt(variance), (high[at] - mean) * (mean - low[at])
+        if _constant(mean, deviation, epsilon[at]):
+            deviation = maximum(abs(mean), 1.0)
+        # The variance reaches `most` only if every value is at a bound (Bhatia and Davis). Such a flag keeps its size,
+        # however rarely it is set.
+        if abs(variance - most) < 1e-6 * most and variance > 0:
+            deviation = (high[at] - low[at]) / 2
+        if running[at]:
+            scaling[0, at], scaling[1, at] = mean, 1 / deviation
+
+
+@compiled
+def _take_in(moments: Floats, scaling: Floats, steps: float, sums: Floats, epsilon: Floats) -> None:
+    """Add a generation's tallies. Far values count if they are common, or if the channel has been constant."""
+    for at in range(len(epsilon)):
+        count, mean, variance = moments[0, at], moments[1, at], moments[2, at]
+        added, total, squares = steps - sums[2, at], sums[0, at], sums[1, at]
+        if sums[3, at] > OUTLIER_SHARE * steps or _constant(mean, math.sqrt(variance), epsilon[at]):
+            added, total, squares = added + sums[3, at], total + sums[4, at], squares + sums[5, at]
+        new_mean, new_variance = _mean_and_variance(added, total, squares, scaling[0, at], scaling[1, at])
+        share, shift = added / maximum(count + added, 1.0), new_mean - mean
+        moments[0, at], moments[1, at] = count + added, mean + share * shift
+        moments[2, at] = (1 - share) * (variance + share * (shift * shift)) + share * new_variance
 
 
 def scaler_for(task: Episodic, channels: Channels, scaled: bool, scaling: str) -> Scaler:

@@ -153,8 +153,8 @@ class Layout:
 
     def from_unit(self, unit: Floats) -> Floats:
         """Stretch ``(..., size)`` values, in place, so that -1 and 1 become the ends of each range."""
-        for block in self._stretched:
-            block.from_unit(unit[..., self.slices[block.name]])
+        for block, columns in self._stretched:
+            block.from_unit(unit[..., columns])
         return unit
 
     def to_unit(self, parameters: Floats) -> Floats:
@@ -172,9 +172,11 @@ class Layout:
         """The first block of whole numbers to which some of ``(n, size)`` parameters give a value it cannot take."""
         for block in self._whole:
             part = parameters[:, self.slices[block.name]]
-            if block.kind == "permutation" and (np.sort(part) != np.arange(block.size)).any():
-                return block
-            if (part != np.rint(part).clip(block.low, block.high)).any():
+            if block.kind == "permutation":
+                wrong = np.sort(part) != np.arange(block.size)
+            else:
+                wrong = part != np.rint(part).clip(block.low, block.high)
+            if wrong.any():
                 return block
         return None
 
@@ -183,8 +185,20 @@ class Layout:
         return [block for block in self.blocks if block.kind in WHOLE_KINDS]
 
     @cached_property
-    def _stretched(self) -> list[Block]:
-        return [block for block in self.blocks if block.bounded or not block.linear or block.stretches]
+    def _stretched(self) -> list[tuple[Block, slice]]:
+        """The blocks that ``from_unit`` changes, with their columns. Neighbours of one range count as one."""
+        found = []
+        for _, group in itertools.groupby(self.blocks, _range_of):
+            first = (blocks := list(group))[0]
+            if first.bounded or not first.linear or first.stretches:
+                found.append((first, slice(self.slices[first.name].start, self.slices[blocks[-1].name].stop)))
+        return found
+
+
+def _range_of(block: Block) -> Any:
+    """What blocks share if they stretch alike."""
+    alike = block.linear and not (block.log or np.ndim(block.low) or np.ndim(block.high))
+    return (block.low, block.high, block.bounded) if alike else block.name
 
 
 def _slices(sizes: list[int]) -> list[slice]:

@@ -31,9 +31,7 @@ def trained(tmp_path, monkeypatch, caplog):
     """The generations that were made in this process."""
     made, save = [], checkpoint.Checkpointer.on_generation
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        checkpoint.Checkpointer, "on_generation", lambda *a: (made.append(a[1].generations), save(*a))
-    )
+    monkeypatch.setattr(checkpoint.Checkpointer, "on_generation", lambda *a: (made.append(a[1].generations), save(*a)))
     monkeypatch.setattr(logging.getLogger("evoloom"), "propagate", True)
     return made
 
