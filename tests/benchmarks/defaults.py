@@ -23,6 +23,8 @@ TASKS = {
     "LunarLander-v3": 200,
     "MountainCar-v0": -110,
     "InvertedPendulum-v5": 950,
+    "LunarLanderContinuous-v3": 200,
+    "Reacher-v5": -3.75,
     "FrozenLake-v1": 0.7,
 }
 EXPERIMENTS = {
