@@ -172,6 +172,11 @@ def look_up(array: Array, place: int, digit: int, entries: Real) -> Real:
     return entries[array[place : place + LANES].view(np.uint32) >> 4 * digit & 15]
 
 
+def look_up_signed(array: Array, place: int, digit: int, entries: Real) -> Real:
+    """The same where the second half of the entries is minus the first, which is quicker on some processors."""
+    return look_up(array, place, digit, entries)
+
+
 class EachLane:
     """Turns ``body(lane, *args)``, which touches its own lane alone, into a SIMD loop ``loop(*args)``."""
 

@@ -195,8 +195,13 @@ def _across(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_element(row, INDEX(0))
 
 
+def features(context: Any) -> list[str]:
+    """The instruction sets that Numba compiles for. Its cache keeps the kernels of each apart."""
+    return str(context.codegen().magic_tuple()[2]).split(",")
+
+
 def simd_loop(body: Any) -> Any:
-    """The compiled form of ``EachLane``: a loop that LLVM is told to turn into one vector of all lanes."""
+    """The compiled form of ``EachLane``: a loop that LLVM is told to vectorise."""
 
     def loop(typing: Any, *args: Any) -> Any:
         kinds = types.StarArgTuple.from_types([types.unliteral(kind) for kind in args])
@@ -216,10 +221,11 @@ def simd_loop(body: Any) -> Any:
                         instruction.set_metadata("llvm.access.group", independent)
                 latch = builder.block
             hints = _distinct(module)
+            width = LANES if "+avx512f" in features(context) else 4  # other processors would run out of registers
             hints.operands = (
                 hints,
                 module.add_metadata(["llvm.loop.parallel_accesses", independent]),
-                module.add_metadata(["llvm.loop.vectorize.width", INDEX(LANES)]),
+                module.add_metadata(["llvm.loop.vectorize.width", INDEX(width)]),
                 module.add_metadata(["llvm.loop.unroll.disable"]),
             )
             latch.terminator.set_metadata("llvm.loop", hints)

@@ -1,5 +1,6 @@
 """The primitives of ``evoloom.lanes`` for rows of float32 and for packed bits, as LLVM instructions."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from evoloom.kernels.simd import (
     VECTORS,
     WORD,
     as_reals,
+    features,
     shuffle,
     splat,
     transposed,
@@ -58,7 +60,7 @@ def _transpose(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(row, place, align=4)
 
 
-def _look_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _look_up(context: Any, builder: Any, signature: Any, args: Any, signed: bool = False) -> Any:
     """LLVM has no portable shuffle by a variable. Each way below only moves entries, so all give the same bits."""
     digit, entries = context.cast(builder, args[2], signature.args[2], types.int32), args[3]
     # A load from the digit's own byte spares half of the shifts, which compete with the shuffles for the same units.
@@ -68,16 +70,10 @@ def _look_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.and_(builder.shl(digit, INDEX(2)), INDEX(4)),
     )
     picks = builder.lshr(builder.load(builder.bitcast(start, WORDS.as_pointer()), align=1), splat(builder, shift))
-    features = _features(context)
-    if "+avx512f" in features:
+    if "+avx512f" in features(context):
         return _call(builder, "llvm.x86.avx512.permvar.sf.512", entries, picks)
-    if "+avx2" in features:  # it picks among eight entries, by the lowest three bits
-        among = []
-        for half in _halves(builder, entries):
-            left, right = (_call(builder, "llvm.x86.avx2.permps", half, part) for part in _halves(builder, picks))
-            among.append(shuffle(builder, left, right, range(LANES)))
-        upper = builder.icmp_signed("<", builder.shl(picks, WORDS([28] * LANES)), WORDS(None))
-        return builder.select(upper, among[1], among[0])
+    if "+avx2" in features(context):
+        return _by_halves(builder, entries, picks, signed)
     table = builder.bitcast(cgutils.alloca_once_value(builder, entries), VECTOR.element.as_pointer())
     row = VECTOR(ir.Undefined)
     for lane in range(LANES):
@@ -87,9 +83,18 @@ def _look_up(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return row
 
 
-def _features(context: Any) -> Any:
-    """The instruction sets that Numba compiles for. Its cache keeps the kernels of each apart."""
-    return context.codegen().magic_tuple()[2].split(",")
+def _by_halves(builder: Any, entries: Any, picks: Any, signed: bool) -> Any:
+    """AVX2 picks among eight entries, by the lowest three bits. The fourth gives the half, or else the sign."""
+
+    def among(half: Any) -> Any:
+        left, right = (_call(builder, "llvm.x86.avx2.permps", half, part) for part in _halves(builder, picks))
+        return shuffle(builder, left, right, range(LANES))
+
+    (lower, upper), fourth = _halves(builder, entries), builder.shl(picks, WORDS([28] * LANES))
+    if signed:
+        sign = builder.and_(fourth, WORDS([-(2**31)] * LANES))
+        return builder.bitcast(builder.xor(builder.bitcast(among(lower), WORDS), sign), VECTOR)
+    return builder.select(builder.icmp_signed("<", fourth, WORDS(None)), among(upper), among(lower))
 
 
 def _halves(builder: Any, row: Any) -> list[Any]:
@@ -112,6 +117,9 @@ _primitive(lanes.load64, lambda array, place: _given(array, place, REALS, entrie
 _primitive(lanes.store32, lambda array, place, row: _given(array, place, types.none, row))(_store)
 _primitive(lanes.transpose32, lambda array, place: _given(array, place, types.none))(_transpose)
 _primitive(lanes.look_up, lambda array, place, digit, entries: _given(array, place, SINGLES, entries))(_look_up)
+_primitive(lanes.look_up_signed, lambda array, place, digit, entries: _given(array, place, SINGLES, entries))(
+    functools.partial(_look_up, signed=True)
+)
 _primitive(lanes.to32, lambda row: SINGLES if row == REALS else None)(
     lambda context, builder, signature, args: builder.fptrunc(args[0], VECTOR)
 )

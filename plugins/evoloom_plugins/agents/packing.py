@@ -3,7 +3,8 @@
 They go into the life's ``Controller.room``, seen as float32. Units come in groups of ``LANES``, which share
 each row of the weights. The form of a layer depends on this life's weights alone:
 
-- ``BINARY``, if all are ``±weight_range``: a unit's 32-bit word has the signs of 32 inputs;
+- ``BINARY``, if all are ``±weight_range``: a unit's 32-bit word has the signs of 32 inputs. Where the last of four bits
+  is set, the other three are inverted, so that it gives the sign of their sum;
 - ``TERNARY``, if some are 0 instead: a word flags the positive weights of 16 inputs, and then the negative ones;
 - ``DENSE`` otherwise: a row has the weights of one input.
 
@@ -58,14 +59,16 @@ def _as_bits(parameters: Array, packed: Array, layer: Array, size: float, form: 
             at = word * (WORD // form)
             # The last read ends with the unit's last weight, and the bits that it repeats are shifted out.
             low = load64(parameters, start + min(at, last))
+            flags = bits(low > 0.0) >> max(at - last, 0)
             if form == BINARY:
                 high = load64(parameters, start + min(at + LANES, last))
                 fits &= (abs(low) == size) & (abs(high) == size)
-                upper = bits(high > 0.0) >> max(at + LANES - last, 0)
+                flags |= bits(high > 0.0) >> max(at + LANES - last, 0) << LANES
+                flags ^= (flags >> 3 & 0x11111111) * 7
             else:
                 fits &= (abs(low) == size) | (low == 0.0)
-                upper = bits(low < 0.0) >> max(at - last, 0)
-            packed[np.uint64(place + word * LANES)] = bits(low > 0.0) >> max(at - last, 0) | upper << LANES
+                flags |= bits(low < 0.0) >> max(at - last, 0) << LANES
+            packed[np.uint64(place + word * LANES)] = flags
         if bits(~fits):
             return False
     return True

@@ -5,10 +5,27 @@ one of 16 sums of four inputs. All units share these tables, so four weights cos
 The output layer reads the float64 parameters.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from evoloom import Array, Life
-from evoloom.lanes import LANES, Real, across, fma, fma32, load32, look_up, spread, store32, stretch, to32, to64, where
+from evoloom.lanes import (
+    LANES,
+    Real,
+    across,
+    fma,
+    fma32,
+    load32,
+    look_up,
+    look_up_signed,
+    spread,
+    store32,
+    stretch,
+    to32,
+    to64,
+    where,
+)
 from evoloom.maths import clip
 from evoloom_plugins.agents.packing import (
     BIASES,
@@ -30,7 +47,7 @@ TABLES = WORD // 4  # to a word
 NUMBERS = np.arange(LANES, dtype=np.float32)
 _SET = np.arange(LANES) >> np.arange(4)[:, None] & 1
 # Four rows each for signs, positive flags and negative flags: the weight that each bit of an entry stands for.
-LEVELS = np.array([2 * _SET - 1, _SET, -_SET], np.float32).ravel()
+LEVELS = np.array([np.hstack([2 * _SET[:, :8] - 1, 1 - 2 * _SET[:, :8]]), _SET, -_SET], np.float32).ravel()
 
 
 def tanh32(x: Real) -> Real:
@@ -65,14 +82,22 @@ def _dense(own: Array, values: int, inputs: int, first: int, second: int, third:
     return a, b, c, d
 
 
-def _packed(own: Array, tables: int, count: int, first: int, second: int, third: int, fourth: int) -> tuple[Real, ...]:
-    a = b = c = d = to32(spread(0.0))
-    for row in range(0, count * LANES, LANES):
-        for at in range(TABLES):
-            table = load32(own, tables + row * TABLES + at * LANES)
-            a, b = a + look_up(own, first + row, at, table), b + look_up(own, second + row, at, table)
-            c, d = c + look_up(own, third + row, at, table), d + look_up(own, fourth + row, at, table)
-    return a, b, c, d
+def _packed(entry: Callable[[Array, int, int, Real], Real]) -> Callable[..., tuple[Real, ...]]:
+    def sums(own: Array, tables: int, count: int, first: int, second: int, third: int, fourth: int) -> tuple[Real, ...]:
+        a = b = c = d = to32(spread(0.0))
+        for row in range(0, count * LANES, LANES):
+            for byte in range(TABLES // 2):
+                for odd in range(2):  # unrolled on any processor, which makes the shifts constants
+                    at = 2 * byte + odd
+                    table = load32(own, tables + row * TABLES + at * LANES)
+                    a, b = a + entry(own, first + row, at, table), b + entry(own, second + row, at, table)
+                    c, d = c + entry(own, third + row, at, table), d + entry(own, fourth + row, at, table)
+        return a, b, c, d
+
+    return sums
+
+
+_binary, _ternary = _packed(look_up_signed), _packed(look_up)
 
 
 def _hidden(own: Array, layer: Array, out: int, tables: int, size: float) -> None:
@@ -93,9 +118,12 @@ def _hidden(own: Array, layer: Array, out: int, tables: int, size: float) -> Non
             weights + third * stride,
             weights + fourth * stride,
         )
-        a, b, c, d = (
-            _dense(own, values, inputs, p, q, r, s) if form == DENSE else _packed(own, tables, count, p, q, r, s)
-        )
+        if form == DENSE:
+            a, b, c, d = _dense(own, values, inputs, p, q, r, s)
+        elif form == BINARY:
+            a, b, c, d = _binary(own, tables, count, p, q, r, s)
+        else:
+            a, b, c, d = _ternary(own, tables, count, p, q, r, s)
         store32(own, out + group * LANES, a)
         store32(own, out + second * LANES, b)
         store32(own, out + third * LANES, c)
