@@ -2,6 +2,9 @@ import os
 
 from hypothesis import settings
 
+from evoloom.evolution.processes import collect_seldom
+
+collect_seldom()
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 

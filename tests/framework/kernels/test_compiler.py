@@ -1,11 +1,11 @@
 import logging
 import os
-import platform
 import subprocess
 import sys
 
 import numba
 import pytest
+from llvmlite.binding import get_host_cpu_features
 
 import evoloom
 from evoloom.kernels import compiler
@@ -99,7 +99,7 @@ def test_seed_width_population_and_encoding_do_not_compile_again(tmp_path):
     assert "Compiling" not in command(*line.split(), cwd=tmp_path).stderr
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the instruction sets are x86's")
+@pytest.mark.skipif(not get_host_cpu_features().get("avx512f"), reason="this processor has nothing wider")
 @pytest.mark.parametrize("line", ["experiment=acrobot_ga", "experiment=maze"])
 def test_avx2_gives_the_bits_of_this_processor(line, tmp_path):
     line += " stop.generations=20"
