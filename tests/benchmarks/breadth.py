@@ -4,7 +4,6 @@ import os
 import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import workloads
@@ -71,6 +70,7 @@ def _in_python(line):
     """Work (steps, or evaluations of a function), seconds, seconds in rollouts, and megabytes."""
     import evoloom
     from evoloom.evolution.assembly import Assembly
+    from evoloom.kernels.routines import working_seconds
 
     sys.path += CODE
     (experiment,) = evoloom.compose(*line.split())
@@ -79,9 +79,9 @@ def _in_python(line):
     rollout = getattr(kind, name)
 
     def timed(*args):
-        started = time.perf_counter()
+        started = working_seconds()
         outcome = rollout(*args)
-        inside.append(time.perf_counter() - started)
+        inside.append(working_seconds() - started)
         return outcome
 
     class Marker(evoloom.Callback):
