@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evoloom import registry
-from evoloom.arrays import Floats
+from evoloom.arrays import Array, Floats
 from evoloom.errors import EvoloomError
 from evoloom.evaluation.scaling import Trial
 from evoloom.evolution.assembly import Assembly
@@ -71,9 +71,7 @@ def unscored_run(generations: Generations, progress: Progress, stopped_by: str, 
     archive = generations.algorithm.archive(progress.state, context)
     solution = assembly.problem.solution(parameters) if assembly.experiment.agent is None else None
     if archive:
-        rows = assembly.problem.decode(archive.genomes)
-        named = type(solution) is dict and assembly.layout.fixed
-        archive = archive._replace(solutions=list(map(assembly.problem.solution, rows)) if named else rows)
+        archive = archive._replace(solutions=_solutions(assembly, archive.genomes, solution))
     return Run(
         seed=progress.seed,
         best_fitness=champion.fitness,
@@ -124,3 +122,13 @@ def _versions(plugins: tuple[tuple[str, str], ...]) -> dict[str, str]:
     points = [point for role, name in plugins for point in registry.points(role) if point.name == name]
     packages = {*LIBRARIES, *(point.dist.name for point in points if point.dist)}
     return {"python": platform.python_version()} | {package: version(package) for package in sorted(packages)}
+
+
+def _solutions(assembly: Assembly, genomes: Array, example: Any) -> Any:
+    """As the function gets them, if that is by name or as a vector of another dtype. Otherwise their parameters."""
+    problem, rows = assembly.problem, assembly.problem.decode(genomes)
+    if type(example) is dict and assembly.layout.fixed:
+        return list(map(problem.solution, rows))
+    if type(example) is np.ndarray and example.dtype != rows.dtype and example.shape == rows.shape[1:]:
+        return np.array(list(map(problem.solution, rows)), example.dtype).reshape(rows.shape)
+    return rows

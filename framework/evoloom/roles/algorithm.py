@@ -50,7 +50,7 @@ class Archive(NamedTuple):
     """The measures to draw it over."""
     edges: Floats | None = None
     """For a grid, the ``(len(axes), cells + 1)`` edges of its cells."""
-    solutions: Floats | list[dict[str, Any]] | None = None
+    solutions: Array | list[dict[str, Any]] | None = None
     """The genomes, decoded: ``(len(genomes), layout.size)``, or a dict of named variables for each.
 
     The run fills this in.

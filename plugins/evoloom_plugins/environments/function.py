@@ -127,8 +127,12 @@ class Function(Environment):
 
     def _space(self) -> Vector | Variables:
         if self.bits:
-            if (self.low, self.high, self.variables) != (None, None, None) or self._standard():
-                raise EvoloomError("environment.bits needs your own function, and no .low, .high or .variables.")
+            if (self.low, self.high, self.variables) != (None, None, None):
+                raise EvoloomError("Bits have no range. Leave out environment.low, .high and .variables, or .bits.")
+            if self._standard():
+                raise EvoloomError(
+                    f"{self.function} takes numbers. Name your own function, or leave out environment.bits."
+                )
             return Bits(self.size)
         if self.variables is not None:
             if (self.low, self.high, self.size) != (None, None, SIZE):

@@ -207,5 +207,19 @@ def test_a_batched_function_gets_its_own_floats_from_sign_genes():
 
 
 def test_bits_have_no_range():
-    with pytest.raises(EvoloomError, match=r"no \.low"):
+    with pytest.raises(EvoloomError, match=r"Leave out environment\.low"):
         Function(sum, bits=True, low=0).task()
+    with pytest.raises(EvoloomError, match="Name your own function"):
+        Function("onemax", bits=True).task()
+
+
+@pytest.mark.parametrize("encoding", ["sign", "real"])
+def test_an_archive_holds_bits_as_the_function_gets_them(encoding, tmp_path):
+    def pack(taken):
+        return taken @ np.arange(9), -taken.sum()
+
+    problem = Function(pack, size=9, bits=True, measures=["value", "lightness"])
+    point = Experiment(environment=problem, encoding=encoding, stop=Stop(generations=5))
+    for found in (evoloom.run(point), evoloom.sweep([point], out=tmp_path, workers=1)[0]):
+        assert found.archive.solutions.dtype == bool
+        assert [list(pack(row)) for row in found.archive.solutions] == found.archive.measures.tolist()
