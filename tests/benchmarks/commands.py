@@ -9,7 +9,7 @@ from pathlib import Path
 from timing import EVOLOOM, apart, command, fastest, millions, race
 
 JAX_SCRIPT = [sys.executable, str(Path(__file__).parent / "peers" / "jax_acrobot.py")]
-LANDER = "run experiment=lunar_lander stop.evaluations=400"
+LANDER = "run experiment=lunar_lander stop.evaluations=2000"
 SHORT_RUNS = "run experiment=okada stop.evaluations=1000 report=false"
 
 
