@@ -61,7 +61,7 @@ def _transpose(context: Any, builder: Any, signature: Any, args: Any) -> None:
 
 
 def _look_up(context: Any, builder: Any, signature: Any, args: Any, signed: bool = False) -> Any:
-    """LLVM has no portable shuffle by a variable. Each way below only moves entries, so all give the same bits."""
+    """LLVM has no portable shuffle by a variable. No way below rounds anything, so all give the same result."""
     digit, entries = context.cast(builder, args[2], signature.args[2], types.int32), args[3]
     # A load from the digit's own byte spares half of the shifts, which compete with the shuffles for the same units.
     start = builder.bitcast(_row(context, builder, signature, args), BYTE.as_pointer())

@@ -4,7 +4,7 @@ They go into the life's ``Controller.room``, seen as float32. Units come in grou
 each row of the weights. The form of a layer depends on this life's weights alone:
 
 - ``BINARY``, if all are ``±weight_range``: a unit's 32-bit word has the signs of 32 inputs. Where the last of four bits
-  is set, the other three are inverted, so that it gives the sign of their sum;
+  is set, the other three are inverted, and it stands for negating the sum that they name;
 - ``TERNARY``, if some are 0 instead: a word flags the positive weights of 16 inputs, and then the negative ones;
 - ``DENSE`` otherwise: a row has the weights of one input.
 
